@@ -1,0 +1,116 @@
+"""Prints the results as Markdown tables."""
+
+import contextlib
+import statistics
+from collections.abc import Callable, Iterator
+
+from results import Ratio, Results, mean
+from scaling import LARGE, SMALL
+from targets import targets
+from variants import VARIANTS
+from workloads import C_LIBRARIES, LOOPS, REAL, THINLTO_LOOPS
+
+_ROWS = {
+    **{name: (name,) for name in C_LIBRARIES},
+    "mean of those three": C_LIBRARIES,
+    **{name: (name,) for name in (*REAL, *LOOPS)},
+    "mean of the loops": LOOPS,
+    **{name: (name,) for name in THINLTO_LOOPS},
+    "mean under ThinLTO": THINLTO_LOOPS,
+    **{name: (name,) for name in (SMALL, LARGE)},
+}
+_COUNTING = [name for name, variant in VARIANTS.items() if variant.baseline != name]
+
+Column = Callable[[tuple[str, ...]], str]
+
+
+def _markdown(title: str, header: list[str], rows: list[list[str]]) -> str:
+    widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
+    lines = [header, ["-" * width for width in widths], *rows]
+    padded = (" | ".join(map(str.ljust, line, widths)) for line in lines)
+    return "\n".join([f"### {title}", "", *(f"| {line} |" for line in padded)])
+
+
+def _table(title: str, columns: dict[str, Column]) -> Iterator[str]:
+    """Leaves out the rows and columns, or the whole table, for which nothing was measured."""
+    cells: dict[str, dict[str, str]] = {}
+    for label, rows in _ROWS.items():
+        for heading, column in columns.items():
+            with contextlib.suppress(KeyError):
+                text = column(rows)
+                cells.setdefault(label, {})[heading] = text
+    headings = [heading for heading in columns if any(heading in row for row in cells.values())]
+    body = [[label, *(row.get(h, "") for h in headings)] for label, row in cells.items()]
+    if body:
+        yield _markdown(title, ["", *headings], body)
+
+
+def _means(ratio: Ratio, digits: int = 2) -> Column:
+    return lambda rows: f"{mean(ratio, rows):.{digits}f}"
+
+
+def _values(figure: Ratio, scale: float, form: str) -> Column:
+    def column(rows: tuple[str, ...]) -> str:
+        if len(rows) > 1:
+            raise KeyError(rows)
+        return form.format(figure(rows[0]) * scale)
+
+    return column
+
+
+def _speed(r: Results) -> Iterator[str]:
+    timed = r.unit == "CPU time"
+    scale, form = (1, "{:.3f} s") if timed else (1e-6, "{:.1f} M")
+    for metric, threads in (("time", "1 thread"), ("time2", "2 threads")):
+        columns = {name: _means(r.slowdown(name, metric), 2 if timed else 3) for name in _COUNTING}
+        columns = {"none": _values(r.raw(metric, "none"), scale, form), **columns}
+        yield from _table(f"{r.unit} over uninstrumented, {threads}", columns)
+    lost = {name: _values(r.raw("lost", name), 1, "{:.1%}") for name in _COUNTING}
+    yield from _table("Counts lost with 2 threads", lost)
+    spreads = [spread for row in r.figures.get("spread", {}).values() for spread in row.values()]
+    if spreads:
+        noise = statistics.median(spreads)
+        yield f"Noise: a median run typically took {noise:.1%} longer than the fastest."
+
+
+def _costs(r: Results) -> Iterator[str]:
+    for metric, title, scale, form in (
+        ("compile_time", "Compile time", 1, "{:.1f} s"),
+        ("compile_memory", "Peak compiler memory", 2**-20, "{:.0f} MiB"),
+        ("text", "Text size", 2**-10, "{:.0f} KiB"),
+        ("binary", "Binary size", 2**-10, "{:.0f} KiB"),
+        ("profile", "Profile size", 2**-10, "{:.0f} KiB"),
+    ):
+        others = [name for name, v in VARIANTS.items() if name != "builtin" and not v.gcc]
+        columns = {name: _means(r.ratio(metric, name, "builtin")) for name in others}
+        columns = {"builtin": _values(r.raw(metric, "builtin"), scale, form), **columns}
+        yield from _table(f"{title} over `builtin`", columns)
+    growth = {
+        f"{name}, {heading}": _values(r.raw(metric, name), scale, form)
+        for name in ("continuous", "threads")
+        for metric, heading, scale, form in (
+            ("disk_first", "first run", 2**-10, "{:.0f} KiB"),
+            ("disk_last", "all", 2**-10, "{:.0f} KiB"),
+            ("startup", "each", 1e3, "{:.2f} ms"),
+        )
+    }
+    yield from _table("1,000 runs that do no work", growth)
+
+
+def _targets(results: Results) -> Iterator[str]:
+    rows = []
+    for target in targets(results):
+        with contextlib.suppress(KeyError):
+            value = target.measure()
+            limit = f"{target.limit:.3g} or {'more' if target.at_least else 'less'}"
+            verdict = "met" if target.met_by(value) else "MISSED"
+            rows.append([target.variant, target.what, f"{value:.3f}", limit, verdict])
+    if rows:
+        yield _markdown("Targets", ["variant", "figure", "measured", "target", ""], rows)
+
+
+def report(results: Results) -> str:
+    parts = [results.machine, *_speed(results), *_costs(results), *_targets(results)]
+    if results.writer_table:
+        parts.append(f"### The writer\n\n{results.writer_table.strip()}")
+    return "\n\n".join([*parts, *(f"FAILED: {failure}" for failure in results.failures)])

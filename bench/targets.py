@@ -1,0 +1,96 @@
+"""What the project sets out to reach, as arithmetic on the results."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from results import Ratio, Results, mean
+from scaling import LARGE, SMALL
+from workloads import C_LIBRARIES, LOOPS, REAL, THINLTO_LOOPS
+
+_C_AND_CXX = (*C_LIBRARIES, "cxx")
+_NOISE = 1.03
+"""Ratios up to this count as "no slower"."""
+
+
+@dataclass(frozen=True)
+class Target:
+    variant: str
+    what: str
+    measure: Callable[[], float]
+    limit: float
+    at_least: bool = False
+
+    def met_by(self, value: float) -> bool:
+        return value >= self.limit if self.at_least else value <= self.limit
+
+
+def _mean(ratio: Ratio, rows: Sequence[str]) -> Callable[[], float]:
+    return partial(mean, ratio, rows)
+
+
+def _worst(ratio: Ratio, rows: Sequence[str]) -> Callable[[], float]:
+    return lambda: max(map(ratio, rows))
+
+
+def _time_added(r: Results, variant: str, other: str, rows: Sequence[str]) -> Callable[[], float]:
+    return lambda: (mean(r.slowdown(variant), rows) - 1) / (mean(r.slowdown(other), rows) - 1)
+
+
+def _growth(ratio: Ratio) -> Callable[[], float]:
+    return lambda: ratio(LARGE) / ratio(SMALL)
+
+
+def _default(r: Results) -> Iterator[Target]:
+    target = partial(Target, "default")
+    slowdown = r.slowdown("default")
+    yield target("loops, over `none`", _mean(slowdown, LOOPS), 1.4)
+    yield target("loops under ThinLTO, over `none`", _mean(slowdown, THINLTO_LOOPS), 1.4)
+    added = partial(_time_added, r, "default", "continuous")
+    yield target("SQLite, Lua, zstd: time added, over `continuous`", added(C_LIBRARIES), 0.75)
+    slowest = _worst(r.ratio("time", "default", "continuous"), C_LIBRARIES)
+    yield target("the worst of those three: time, over `continuous`", slowest, _NOISE)
+    yield target("C++: time added, over `continuous`", added(["cxx"]), 0.9)
+    for metric, name in (("compile_time", "compile time"), ("compile_memory", "compiler memory")):
+        ratio = r.ratio(metric, "default", "continuous")
+        yield target(f"{name}, over `continuous`", _mean(ratio, _C_AND_CXX), 1.15)
+        yield target("its growth from 2,000 to 20,000 functions, likewise", _growth(ratio), 1.15)
+    text = r.ratio("text", "default", "continuous")
+    yield target("text size, over `continuous`", _mean(text, _C_AND_CXX), 1.15)
+    eager = _mean(r.ratio("time", "eager", "continuous"), _C_AND_CXX)
+    yield Target("eager", "C and C++: time, over `continuous`", eager, _NOISE)
+
+
+def _threads(r: Results) -> Iterator[Target]:
+    target = partial(Target, "threads")
+    one, two = r.slowdown("threads"), r.slowdown("threads", "time2")
+    scaling = _mean(lambda row: two(row) / one(row), REAL)
+    yield target("slowdown with 2 threads, over that with 1", scaling, 1.10)
+    yield target("share of counts lost with 2 threads", _worst(r.raw("lost", "threads"), REAL), 0)
+    # rustc asks `default` for atomic updates, so the Rust program would flatter this ratio.
+    alone = _mean(r.ratio("time", "threads", "default"), _C_AND_CXX)
+    yield target("C and C++, 1 thread: time, over `default`", alone, 1.03)
+    gain = _mean(r.ratio("time2", "atomic", "threads"), REAL)
+    yield target("2 threads: times faster than `atomic`", gain, 5, at_least=True)
+    first, last = r.raw("disk_first", "threads"), r.raw("disk_last", "threads")
+    yield target("disk of 1,000 runs, over that of 1", lambda: last("sqlite") / first("sqlite"), 1)
+    ours, stock = r.raw("startup", "threads"), r.raw("startup", "continuous")
+    yield target(
+        "start-up: ms more than `%c%m`", lambda: 1e3 * (ours("sqlite") - stock("sqlite")), 1
+    )
+
+
+def _share(r: Results) -> Iterator[Target]:
+    target = partial(Target, "share")
+    added = partial(_time_added, r, "share", "builtin")
+    yield target("C++: time added, over `builtin`", added(["cxx"]), 1 / 3)
+    yield target("Rust: time added, over `builtin`", added(["rust"]), 1 / 3)
+    yield target("SQLite, Lua, zstd: time added, over `builtin`", added(C_LIBRARIES), 0.5)
+    yield target("loops, over `none`", _mean(r.slowdown("share"), LOOPS), 1.2)
+    for metric, limit in (("text", 1.1), ("binary", 1.5), ("profile", 1.5)):
+        size = _mean(r.ratio(metric, "share", "builtin"), REAL)
+        yield target(f"{metric} size, over `builtin`", size, limit)
+
+
+def targets(results: Results) -> list[Target]:
+    return [*_default(results), *_threads(results), *_share(results)]

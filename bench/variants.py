@@ -1,0 +1,50 @@
+"""The ways in which each program is built."""
+
+from dataclasses import dataclass
+
+_COVERAGE = ("-fprofile-instr-generate", "-fcoverage-mapping")
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    flags: tuple[str, ...] = ()
+    """For the C compiler, when it compiles and when it links."""
+    options: str | None = None
+    """The plugin's options. None leaves the plugin out."""
+    pattern: str = "run.profraw"
+    """The profile's name, which decides whether counts go straight to the file."""
+    gcc: bool = False
+    exact_with_threads: bool = False
+
+    @property
+    def writes_profile(self) -> bool:
+        return _COVERAGE[0] in self.flags
+
+    @property
+    def needs_runtime(self) -> bool:
+        return self.options in ("threads", "share")
+
+    @property
+    def baseline(self) -> str:
+        return "gcc" if self.gcc else "none"
+
+
+_CONTINUOUS = "run%c.profraw"
+
+VARIANTS = {
+    variant.name: variant
+    for variant in (
+        Variant("none"),
+        Variant("builtin", _COVERAGE),
+        Variant("continuous", (*_COVERAGE, "-fprofile-continuous"), pattern=_CONTINUOUS),
+        Variant("atomic", (*_COVERAGE, "-fprofile-update=atomic"), exact_with_threads=True),
+        Variant("gcc", gcc=True),
+        # With -pthread, gcc would choose atomic updates.
+        Variant("gcov", ("--coverage", "-fprofile-update=single"), gcc=True),
+        Variant("default", _COVERAGE, "", _CONTINUOUS),
+        Variant("eager", _COVERAGE, "eager", _CONTINUOUS),
+        Variant("threads", _COVERAGE, "threads", _CONTINUOUS, exact_with_threads=True),
+        Variant("share", _COVERAGE, "share", exact_with_threads=True),
+    )
+}
