@@ -1,0 +1,198 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::BoolishValueParser;
+use clap::{Arg, ArgAction, Args, Parser, Subcommand, ValueEnum};
+use instrlower_profdata::MergeOptions;
+use regex_lite::Regex;
+
+/// Merges and shows LLVM instrumentation profiles of any version.
+///
+/// Options take one dash or two, and @FILE reads more arguments from a file.
+#[derive(Parser)]
+#[command(version, args_override_self = true, propagate_version = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Add raw, indexed and text profiles up into one
+    Merge(MergeArgs),
+    /// Print what a profile holds
+    Show(ShowArgs),
+}
+
+/// As in LLVM's tools, a switch may be given a value: `-sparse=true`.
+trait Switch {
+    fn switch(self) -> Self;
+}
+
+impl Switch for Arg {
+    fn switch(self) -> Self {
+        self.action(ArgAction::Set)
+            .value_parser(BoolishValueParser::new())
+            .value_name("BOOL")
+            .required(false)
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_value("false")
+            .default_missing_value("true")
+            .hide_default_value(true)
+            .hide_possible_values(true)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FailureMode {
+    /// Fail if any input is bad
+    Any,
+    /// Skip bad inputs, and fail only if no good one is left
+    All,
+    /// Skip bad inputs
+    Warn,
+}
+
+#[derive(Args)]
+pub struct MergeArgs {
+    /// Profiles, and directories to search for them; - is standard input
+    #[arg(value_name = "FILE")]
+    pub inputs: Vec<PathBuf>,
+    /// The file to write; - is standard output
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    pub output: PathBuf,
+    /// A list of inputs, one FILE or WEIGHT,FILE to a line; - is standard input
+    #[arg(short = 'f', long, value_name = "LIST")]
+    pub input_files: Vec<PathBuf>,
+    /// An input that counts WEIGHT times
+    #[arg(long, value_name = "WEIGHT,FILE")]
+    pub weighted_input: Vec<OsString>,
+    /// The number of threads that read inputs; 0 is one for each core
+    #[arg(short = 'j', long, value_name = "N", default_value_t = 0)]
+    pub num_threads: usize,
+    /// What a bad input does to the merge
+    #[arg(long, value_name = "MODE", default_value = "any")]
+    pub failure_mode: FailureMode,
+    /// Fail if the skipped inputs hold more than this share of all input bytes
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    pub max_skipped: Option<f64>,
+
+    /// Write the text format
+    #[arg(long, switch(), overrides_with = "binary", help_heading = "Format")]
+    pub text: bool,
+    /// Write the indexed format (the default)
+    #[arg(long, alias = "extbinary", switch(), help_heading = "Format")]
+    pub binary: bool,
+    /// Write what llvm-profdata of this release would, 12 to 22 [env: INSTRLOWER_FOR_LLVM]
+    #[arg(long, value_name = "N", help_heading = "Format")]
+    pub for_llvm: Option<u32>,
+    /// Write this indexed version, 7 to 13
+    #[arg(long, value_name = "N", conflicts_with_all = ["for_llvm", "write_prev_version"], help_heading = "Format")]
+    pub indexed_version: Option<u32>,
+    /// Write indexed version 11, as llvm-profdata does
+    #[arg(long, switch(), help_heading = "Format")]
+    pub write_prev_version: bool,
+
+    /// Leave out functions that never ran
+    #[arg(long, switch(), help_heading = "Content")]
+    pub sparse: bool,
+    /// Keep only functions whose name matches
+    #[arg(long, value_name = "REGEX", help_heading = "Content")]
+    pub function: Option<Regex>,
+    /// Leave out functions whose name matches
+    #[arg(long, value_name = "REGEX", help_heading = "Content")]
+    pub no_function: Option<Regex>,
+    /// Keep vtables' names as well as their hashes
+    #[arg(long, switch(), help_heading = "Content")]
+    pub keep_vtable_symbols: bool,
+    /// The most temporal traces to keep
+    #[arg(long, value_name = "N", default_value_t = MergeOptions::default().max_traces, help_heading = "Content")]
+    pub temporal_profile_trace_reservoir_size: usize,
+    /// The most functions to keep in each temporal trace
+    #[arg(long, value_name = "N", default_value_t = MergeOptions::default().max_trace_length, help_heading = "Content")]
+    pub temporal_profile_max_trace_length: usize,
+
+    /// Merge instrumentation profiles (the only sort supported)
+    #[arg(long, switch())]
+    instr: bool,
+}
+
+#[derive(Args)]
+pub struct ShowArgs {
+    /// A raw, indexed or text profile; - is standard input
+    #[arg(value_name = "FILE")]
+    pub input: PathBuf,
+    /// The file to write; - is standard output
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    pub output: PathBuf,
+    /// Print JSON, with the functions that other options select
+    #[arg(long, switch(), conflicts_with = "covered")]
+    pub json: bool,
+    /// Demangle C++ and Rust names
+    #[arg(long, switch())]
+    pub demangle: bool,
+
+    /// List every function
+    #[arg(long, switch(), help_heading = "Functions")]
+    pub all_functions: bool,
+    /// List the functions whose name contains this
+    #[arg(long, value_name = "TEXT", help_heading = "Functions")]
+    pub function: Option<OsString>,
+    /// Take the context-sensitive functions of an IR profile, instead of the others
+    #[arg(long, switch(), help_heading = "Functions")]
+    pub showcs: bool,
+    /// Print only the names of the functions that ran
+    #[arg(long, switch(), help_heading = "Functions")]
+    pub covered: bool,
+    /// Print the counters of listed functions
+    #[arg(long, switch(), help_heading = "Functions")]
+    pub counts: bool,
+    /// Print their indirect-call targets
+    #[arg(long, switch(), help_heading = "Functions")]
+    pub ic_targets: bool,
+    /// Print the sizes of their memory operations
+    #[arg(long, switch(), help_heading = "Functions")]
+    pub memop_sizes: bool,
+    /// Print the vtables of their virtual calls
+    #[arg(long, switch(), help_heading = "Functions")]
+    pub show_vtables: bool,
+
+    /// Print the N functions with the largest counts
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 0,
+        hide_default_value = true,
+        help_heading = "Summary"
+    )]
+    pub topn: usize,
+    /// Print how few counters account for each share of the total
+    #[arg(long, switch(), help_heading = "Summary")]
+    pub detailed_summary: bool,
+    /// Those shares, per million
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(..1_000_000), help_heading = "Summary")]
+    pub detailed_summary_cutoffs: Vec<u32>,
+    /// Print the build ids of the profiled binaries
+    #[arg(long, switch(), help_heading = "Summary")]
+    pub binary_ids: bool,
+    /// Print the file's version
+    #[arg(long, switch(), help_heading = "Summary")]
+    pub profile_version: bool,
+    /// Print the temporal traces
+    #[arg(long, switch(), help_heading = "Summary")]
+    pub temporal_profile_traces: bool,
+
+    /// Show an instrumentation profile (the only sort supported)
+    #[arg(long, switch())]
+    instr: bool,
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let share = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    share
+        .filter(|share| (0.0..=100.0).contains(share))
+        .ok_or("wanted a number from 0 to 100")
+}

@@ -1,0 +1,154 @@
+//! Writes the output whole or not at all, and never over a raw profile.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use instrlower_profdata::is_raw_profile;
+
+const TEMPORARY_PREFIX: &str = ".instrlower-profdata-";
+/// The operating system follows no longer chain of links.
+const MAX_LINKS: usize = 40;
+
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// Whether this is an output in the making, or one that a killed merge left.
+pub fn is_temporary(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| {
+        name.as_encoded_bytes()
+            .starts_with(TEMPORARY_PREFIX.as_bytes())
+    })
+}
+
+pub struct Output {
+    path: PathBuf,
+    /// What is there now.
+    previous: Option<Metadata>,
+}
+
+impl Output {
+    /// Checks, before any work is done, that `path` is a sensible place to write.
+    pub fn new(path: &Path) -> Result<Self> {
+        let previous = if is_standard_stream(path) {
+            None
+        } else {
+            fs::metadata(path).ok()
+        };
+        let output = Self {
+            path: path.to_owned(),
+            previous,
+        };
+        output.check().with_context(|| output.failure())?;
+        Ok(output)
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        is_standard_stream(&self.path) && io::stdout().is_terminal()
+    }
+
+    /// Whether `path` is, under any name, the file that will be written.
+    pub fn is(&self, path: &Path) -> bool {
+        let written = if is_standard_stream(&self.path) {
+            Path::new("/dev/stdout")
+        } else {
+            &self.path
+        };
+        // Comparing opens both files, so sizes go first.
+        let size = |path: &Path| {
+            fs::metadata(path)
+                .ok()
+                .filter(Metadata::is_file)
+                .map(|file| file.len())
+        };
+        size(written).is_some_and(|written| size(path) == Some(written))
+            && same_file::is_same_file(written, path).unwrap_or(false)
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        let written = if is_standard_stream(&self.path) {
+            io::stdout()
+                .write_all(bytes)
+                .and_then(|()| io::stdout().flush())
+        } else if self.is_stream() {
+            File::options()
+                .append(true)
+                .open(&self.path)
+                .and_then(|mut stream| stream.write_all(bytes))
+        } else {
+            self.replace(bytes)
+        };
+        written.with_context(|| self.failure())
+    }
+
+    /// A device, a pipe or an inherited descriptor, which cannot be replaced.
+    fn is_stream(&self) -> bool {
+        let descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
+            .iter()
+            .any(|place| self.path.starts_with(place));
+        descriptor
+            || self
+                .previous
+                .as_ref()
+                .is_some_and(|previous| !previous.is_file())
+    }
+
+    fn failure(&self) -> String {
+        if is_standard_stream(&self.path) {
+            "cannot write to standard output".into()
+        } else {
+            format!("cannot write {}", self.path.display())
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        let Some(previous) = &self.previous else {
+            let directory = directory_of(&self.path);
+            ensure!(
+                directory.is_dir(),
+                "there is no directory {}",
+                directory.display()
+            );
+            return Ok(());
+        };
+        ensure!(!previous.is_dir(), "it is a directory");
+        if !self.is_stream() {
+            let mut head = Vec::new();
+            File::open(&self.path)?.take(8).read_to_end(&mut head)?;
+            ensure!(
+                !is_raw_profile(&head),
+                "it is a raw profile, and those are never overwritten; choose another name for -o"
+            );
+        }
+        Ok(())
+    }
+
+    /// Fills a file beside the destination, and renames it into place once it is on the disk.
+    fn replace(&self, bytes: &[u8]) -> io::Result<()> {
+        let follow = |link: &PathBuf| Some(directory_of(link).join(fs::read_link(link).ok()?));
+        let destination = std::iter::successors(Some(self.path.clone()), follow)
+            .take(MAX_LINKS)
+            .last()
+            .expect("the path itself comes first");
+        // Created as any new file is, rather than private, so that the umask decides who may read it.
+        let mut temporary = tempfile::Builder::new()
+            .prefix(TEMPORARY_PREFIX)
+            .make_in(directory_of(&destination), |path| File::create_new(path))?;
+        let file = temporary.as_file_mut();
+        if let Some(previous) = &self.previous {
+            file.set_permissions(previous.permissions())?;
+        }
+        file.write_all(bytes)?;
+        file.sync_data()?;
+        temporary.persist(destination)?;
+        Ok(())
+    }
+}
+
+fn directory_of(path: &Path) -> &Path {
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
+}

@@ -1,0 +1,103 @@
+//! What can go wrong. No error names its own file: the caller knows which one it passed.
+
+use std::io;
+
+/// Why the bytes of one file gave no profile.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReadError {
+    /// A binary profile ends before a section does.
+    #[error("truncated in the {section}: wanted {wanted} bytes at offset {offset}, found {found}")]
+    Truncated {
+        /// The part of the file that is cut.
+        section: &'static str,
+        /// Where the missing piece begins.
+        offset: u64,
+        /// The size of the missing piece.
+        wanted: u64,
+        /// How much of it is there.
+        found: u64,
+    },
+    /// A binary profile contradicts itself.
+    #[error("malformed {section}: {cause}")]
+    Malformed {
+        /// The part of the file at fault.
+        section: &'static str,
+        /// The contradiction.
+        cause: String,
+    },
+    /// A text profile is cut or mistyped.
+    #[error("line {line}: {cause}")]
+    Text {
+        /// Counted from 1.
+        line: usize,
+        /// What was expected, and what was there.
+        cause: String,
+    },
+    /// The file holds something that this library would have to drop.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The file is in none of the formats.
+    #[error("not a raw, indexed or text profile: {0}")]
+    NotAProfile(&'static str),
+    /// The file, or what it unpacks to, is past a documented limit.
+    #[error("too large: {0}")]
+    TooLarge(&'static str),
+    /// The operating system refused.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl ReadError {
+    #[cold]
+    pub(crate) fn malformed(section: &'static str, cause: impl Into<String>) -> Self {
+        let cause = cause.into();
+        Self::Malformed { section, cause }
+    }
+}
+
+/// Why a merge cannot go on.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum MergeError {
+    /// Two inputs count different things.
+    #[error("cannot merge {first} ({first_kind}) with {second} ({second_kind})")]
+    Kinds {
+        /// The earlier input.
+        first: String,
+        /// What the earlier input holds.
+        first_kind: &'static str,
+        /// The later input.
+        second: String,
+        /// What the later input holds.
+        second_kind: &'static str,
+    },
+    /// The named input would take the result past a documented limit.
+    #[error("{0}: the merged profile would pass 2^32 counters, value sites or bytes of names")]
+    TooLarge(String),
+}
+
+/// Why a merged profile cannot be written as asked.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum WriteError {
+    /// The LLVM release is not one that this library knows.
+    #[error("cannot write for LLVM {0}: the known releases are 12 to 22")]
+    UnknownRelease(u32),
+    /// The indexed version is not one that this library writes.
+    #[error("cannot write indexed version {0}: the versions written are 7 to 13")]
+    UnknownVersion(u32),
+    /// The version has no place for something in the profile.
+    #[error("indexed version {version} cannot hold {what}, which need version {needs} or later")]
+    VersionTooOld {
+        /// The version asked for.
+        version: u32,
+        /// What would be lost.
+        what: &'static str,
+        /// The first version that has a place for it.
+        needs: u32,
+    },
+    /// The name would read back as something else.
+    #[error("the text format cannot hold the name {0:?}; write an indexed profile instead")]
+    NameNotText(String),
+}

@@ -1,0 +1,13 @@
+//! Indexed profiles, which compilers and `llvm-cov` read.
+//!
+//! A file is, little-endian: header, summary, context-sensitive summary, the buckets of a hash
+//! table of names, the table of bucket offsets, binary ids, vtable names and traces.
+
+mod header;
+mod order;
+mod read;
+mod write;
+
+pub(crate) use header::{Layout, begins};
+pub(crate) use read::{CheckedNames, read};
+pub(crate) use write::write;

@@ -1,0 +1,310 @@
+//! Sums functions' counters, bitmaps and value sites.
+//!
+//! The first run of a program looks each function up. That leaves a plan, with which later runs
+//! touch only the functions that they executed.
+
+use std::collections::hash_map::Entry;
+use std::sync::{Arc, Weak};
+
+use foldhash::HashMap;
+
+use super::sites::{self, Weight};
+use super::warnings::{FileIndex, Problem, Subject, Warnings};
+use crate::profile::{FunctionTable, Record, Site, SiteSpan, Span};
+use crate::{Function, FunctionHash, NameHash, Profile, PseudoCount, ValueKind};
+
+/// A function's place in the merge.
+type Slot = u32;
+
+/// Where the records of one [`FunctionTable`] go.
+struct Plan {
+    /// Keeps the table's address, which is the plan's key, from being reused.
+    table: Weak<FunctionTable>,
+    slots: Vec<Slot>,
+    /// Adding a record of zeros does something the first two times: it enters the function, and
+    /// then puts its sites in order. After that it matters only to these records, which draw a
+    /// warning. `None` until then.
+    troubled: Option<Vec<u32>>,
+}
+
+#[derive(Default)]
+pub(super) struct Functions {
+    slots: HashMap<(NameHash, FunctionHash), Slot>,
+    table: FunctionTable,
+    /// The file that brought each function.
+    first_files: Vec<FileIndex>,
+    counters: Vec<u64>,
+    bitmaps: Vec<u8>,
+    sites: Vec<Site>,
+    plans: HashMap<usize, Plan>,
+    plans_after_sweep: usize,
+    scratch: Site,
+}
+
+fn plan_key(profile: &Profile) -> usize {
+    Arc::as_ptr(&profile.table).addr()
+}
+
+impl Functions {
+    /// Whether another run of the same program has been added.
+    pub fn knows(&self, profile: &Profile) -> bool {
+        self.plans.contains_key(&plan_key(profile))
+    }
+
+    /// Whether all arrays would stay within reach of a [`Span`] if every function were new.
+    pub fn has_room_for(&self, profiles: &[Profile]) -> bool {
+        let mut sizes = [
+            self.table.names.len(),
+            self.counters.len(),
+            self.bitmaps.len(),
+            self.sites.len(),
+        ]
+        .map(|size| size as u64);
+        for record in profiles
+            .iter()
+            .filter(|profile| !self.knows(profile))
+            .flat_map(|profile| &profile.table.records)
+        {
+            let spans = [
+                record.name,
+                record.counters,
+                record.bitmap,
+                record.sites.all(),
+            ];
+            sizes
+                .iter_mut()
+                .zip(spans)
+                .for_each(|(size, span)| *size += u64::from(span.len));
+        }
+        sizes.iter().all(|&size| size <= u32::MAX.into())
+    }
+
+    pub fn add(
+        &mut self,
+        profile: &Profile,
+        file: FileIndex,
+        weight: Weight,
+        warnings: &mut Warnings,
+    ) {
+        let records = &profile.table.records;
+        let Some(mut plan) = self.plans.remove(&plan_key(profile)) else {
+            if self.slots.is_empty() {
+                self.reserve(profile);
+            }
+            let slots = profile
+                .functions()
+                .map(|function| self.enter(function, file, weight, warnings))
+                .collect();
+            // Only a table that its reader remembers can come again.
+            if profile.active.is_some() {
+                self.keep_plan(
+                    profile,
+                    Plan {
+                        table: Arc::downgrade(&profile.table),
+                        slots,
+                        troubled: None,
+                    },
+                );
+            }
+            return;
+        };
+        let mut add = |index: u32| {
+            let function = profile.function(&records[index as usize]);
+            self.add_to(plan.slots[index as usize], function, weight, warnings)
+        };
+        if let (Some(troubled), Some(active)) = (&plan.troubled, &profile.active) {
+            let idle = troubled
+                .iter()
+                .filter(|index| active.binary_search(index).is_err());
+            for &index in active.iter().chain(idle) {
+                add(index);
+            }
+        } else {
+            plan.troubled = Some(
+                (0..records.len() as u32)
+                    .filter(|&index| !add(index))
+                    .collect(),
+            );
+        }
+        self.plans.insert(plan_key(profile), plan);
+    }
+
+    /// The sums, sorted by name. Functions that share a name stay in the order of their arrival.
+    pub fn finish(mut self) -> Profile {
+        drop((self.slots, self.plans));
+        let table = &self.table;
+        let mut order: Vec<(&[u8], usize)> = table
+            .records
+            .iter()
+            .map(|record| table.name(record))
+            .zip(0..)
+            .collect();
+        order.sort_unstable();
+        self.table.records = order.iter().map(|&(_, slot)| table.records[slot]).collect();
+        self.sites
+            .iter_mut()
+            .for_each(|site| sites::sort_by_count(site));
+        Profile {
+            table: Arc::new(self.table),
+            counters: self.counters,
+            bitmaps: self.bitmaps,
+            sites: self.sites,
+            ..Profile::default()
+        }
+    }
+
+    fn reserve(&mut self, profile: &Profile) {
+        self.slots.reserve(profile.table.records.len());
+        self.table.records.reserve(profile.table.records.len());
+        self.table.names.reserve(profile.table.names.len());
+        self.counters.reserve(profile.counters.len());
+    }
+
+    fn keep_plan(&mut self, profile: &Profile, plan: Plan) {
+        // Sweeping whenever their number doubles keeps the cost per plan constant.
+        if self.plans.len() > 2 * self.plans_after_sweep {
+            self.plans.retain(|_, plan| plan.table.strong_count() > 0);
+            self.plans_after_sweep = self.plans.len();
+        }
+        self.plans.insert(plan_key(profile), plan);
+    }
+
+    /// Adds a function that may be new.
+    fn enter(
+        &mut self,
+        function: Function,
+        file: FileIndex,
+        weight: Weight,
+        warnings: &mut Warnings,
+    ) -> Slot {
+        let slot = match self
+            .slots
+            .entry((function.record.name_hash, function.hash()))
+        {
+            Entry::Occupied(known) => {
+                let slot = *known.get();
+                self.add_to(slot, function, weight, warnings);
+                return slot;
+            }
+            Entry::Vacant(new) => *new.insert(self.table.records.len() as Slot),
+        };
+        let record = Record {
+            name: Span::append(&mut self.table.names, function.name()),
+            counters: Span::append(&mut self.counters, function.counters()),
+            bitmap: Span::append(&mut self.bitmaps, function.bitmap()),
+            sites: SiteSpan {
+                start: self.sites.len() as u32,
+                ..function.record.sites
+            },
+            ..*function.record
+        };
+        self.table.records.push(record);
+        self.first_files.push(file);
+        let mut report = |problem| {
+            warnings.about_function(
+                problem,
+                Subject {
+                    slot,
+                    name: function.name(),
+                    first_file: file,
+                },
+            )
+        };
+        if weight.factor != 1 && function.pseudo_count().is_none() {
+            let counters = &mut self.counters[record.counters.range()];
+            counters.fill(0);
+            add_counters(counters, function.counters(), weight.factor, &mut report);
+        }
+        for (_, of_kind) in function.value_kinds() {
+            self.sites.extend(
+                of_kind
+                    .iter()
+                    .map(|site| sites::first(site, weight, &mut report)),
+            );
+        }
+        slot
+    }
+
+    /// Adds to a function that is already there. Returns false if that drew a warning.
+    #[inline]
+    fn add_to(
+        &mut self,
+        slot: Slot,
+        function: Function,
+        weight: Weight,
+        warnings: &mut Warnings,
+    ) -> bool {
+        let sum = &self.table.records[slot as usize];
+        let mut clean = true;
+        let mut report = |problem| {
+            clean = false;
+            let first_file = self.first_files[slot as usize];
+            warnings.about_function(
+                problem,
+                Subject {
+                    slot,
+                    name: function.name(),
+                    first_file,
+                },
+            );
+        };
+        let (counters, added) = (
+            &mut self.counters[sum.counters.range()],
+            function.counters(),
+        );
+        if counters.len() != added.len() {
+            report(Problem::CounterMismatch);
+            return false;
+        }
+        match (PseudoCount::of(counters[0]), PseudoCount::of(added[0])) {
+            (None, None) => add_counters(counters, added, weight.factor, &mut report),
+            (Some(_), Some(_)) => {
+                // The mark for hot is the larger.
+                counters[0] = counters[0].max(added[0]);
+                return true;
+            }
+            _ => {
+                report(Problem::PseudoCountMismatch);
+                return false;
+            }
+        }
+        if sum.bitmap.len != function.record.bitmap.len {
+            report(Problem::BitmapMismatch);
+            return false;
+        }
+        self.bitmaps[sum.bitmap.range()]
+            .iter_mut()
+            .zip(function.bitmap())
+            .for_each(|(sum, bits)| *sum |= bits);
+        if sum.sites.counts == [0; 3] && function.record.sites.counts == [0; 3] {
+            return clean;
+        }
+        for kind in ValueKind::ALL {
+            let (sums, added) = (
+                &mut self.sites[sum.sites.of(kind).range()],
+                function.value_sites(kind),
+            );
+            if sums.len() != added.len() {
+                report(Problem::SiteMismatch);
+                continue;
+            }
+            for (sum, added) in sums.iter_mut().zip(added) {
+                sites::add(sum, added, weight, &mut self.scratch, &mut report);
+            }
+        }
+        clean
+    }
+}
+
+#[inline]
+fn add_counters(sums: &mut [u64], added: &[u64], weight: u64, report: &mut impl FnMut(Problem)) {
+    let mut overflowed = false;
+    for (sum, &count) in sums.iter_mut().zip(added) {
+        let exact = sum.saturating_add(count.saturating_mul(weight));
+        overflowed |= exact > PseudoCount::MAX_REAL_COUNT;
+        *sum = exact.min(PseudoCount::MAX_REAL_COUNT);
+    }
+    if overflowed {
+        report(Problem::Overflow);
+    }
+}

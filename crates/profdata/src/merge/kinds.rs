@@ -1,0 +1,85 @@
+//! Holds the inputs of a merge to the rules on which kinds may mix.
+
+use crate::kind::{CLASHES, Clash};
+use crate::{MergeError, Profile, ProfileKind};
+
+#[derive(Default)]
+pub(super) struct Kinds {
+    /// Each kind that came with functions, and the first file to bring it.
+    seen: Vec<(ProfileKind, String)>,
+    /// The flags of profiles without functions, which cannot clash with anything.
+    idle: ProfileKind,
+}
+
+impl Kinds {
+    pub fn admit(&mut self, name: &str, profiles: &[Profile]) -> Result<(), MergeError> {
+        let known = self.seen.len();
+        let mut idle = self.idle;
+        for profile in profiles {
+            if profile.table.records.is_empty() {
+                idle |= profile.kind;
+            } else if self.seen.iter().all(|(kind, _)| *kind != profile.kind) {
+                self.seen.push((profile.kind, name.into()));
+            }
+        }
+        let refusal = CLASHES
+            .iter()
+            .filter(|clash| clash.refused)
+            .find_map(|clash| self.find(clash));
+        if let Some([(first, first_kind), (second, second_kind)]) = refusal {
+            let error = MergeError::Kinds {
+                first: first.into(),
+                first_kind,
+                second: second.into(),
+                second_kind,
+            };
+            self.seen.truncate(known);
+            return Err(error);
+        }
+        self.idle = idle;
+        Ok(())
+    }
+
+    pub fn merged(&self) -> ProfileKind {
+        let Some(counted) = self
+            .seen
+            .iter()
+            .map(|(kind, _)| *kind)
+            .reduce(ProfileKind::union)
+        else {
+            return self.idle;
+        };
+        // An input without functions may add a section, but not change what counters mean.
+        let mut sections = ProfileKind::TEMPORAL_PROFILE;
+        sections.set(
+            ProfileKind::CONTEXT_SENSITIVE,
+            !counted.is_frontend_instrumentation(),
+        );
+        counted | (self.idle & sections)
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        CLASHES.iter().filter_map(|clash| self.find(clash)).map(|[(first, first_kind), (second, second_kind)]| {
+            format!("{first} ({first_kind}) and {second} ({second_kind}) place counters differently, so sums for functions in both may be wrong")
+        })
+    }
+
+    /// Two files of different kinds on opposite sides of `clash`, each with its side's description.
+    fn find(&self, clash: &Clash) -> Option<[(&str, &'static str); 2]> {
+        let [a, b] = &clash.sides;
+        self.seen
+            .iter()
+            .enumerate()
+            .find_map(|(index, (later, second))| {
+                self.seen[..index].iter().find_map(|(earlier, first)| {
+                    let (x, y) = [(a, b), (b, a)]
+                        .into_iter()
+                        .find(|(x, y)| x.includes(*earlier) && y.includes(*later))?;
+                    Some([
+                        (first.as_str(), x.description),
+                        (second.as_str(), y.description),
+                    ])
+                })
+            })
+    }
+}

@@ -1,0 +1,91 @@
+//! The result of a merge, and its way out to a file.
+
+use std::sync::Arc;
+
+use crate::indexed::Layout;
+use crate::profile::Record;
+use crate::target::Origins;
+use crate::{Profile, ProfileKind, Target, WriteError, indexed, text};
+
+/// A profile in which each function appears once, sorted by name. Only such a one can be written.
+pub struct Merged {
+    pub(super) profile: Profile,
+    pub(super) origins: Origins,
+    pub(super) warnings: Vec<String>,
+}
+
+/// A file's content.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Encoded {
+    /// The whole file.
+    pub bytes: Vec<u8>,
+    /// Where the format or version does not suit the data. Show these to the user.
+    pub warnings: Vec<String>,
+}
+
+impl Merged {
+    /// The sums.
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    /// Mismatches, overflows and doubtful inputs, each with a count and examples. Show these to the user.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Keeps only the functions whose name passes `keep`.
+    pub fn retain_names(&mut self, mut keep: impl FnMut(&[u8]) -> bool) {
+        self.retain(|profile, of_name| keep(profile.table.name(&of_name[0])));
+    }
+
+    /// Drops each name under which nothing ran, as `--sparse` does.
+    pub fn retain_executed(&mut self) {
+        self.retain(|profile, of_name| {
+            let mut functions = of_name.iter().map(|record| profile.function(record));
+            functions.any(|function| {
+                function.counters().iter().any(|&count| count != 0)
+                    || function.bitmap().iter().any(|&bits| bits != 0)
+            })
+        });
+    }
+
+    /// The profile in the indexed format.
+    pub fn to_indexed(&self, target: Target) -> Result<Encoded, WriteError> {
+        let choice = target.choose(&self.profile, &self.origins)?;
+        let bytes = indexed::write(
+            &self.profile,
+            Layout::of(choice.version),
+            choice.llvm_release,
+        );
+        Ok(Encoded {
+            bytes,
+            warnings: choice.warnings,
+        })
+    }
+
+    /// The profile in the text format, which has no binary ids.
+    pub fn to_text(&self) -> Result<Encoded, WriteError> {
+        let loses_flag = self.profile.kind.contains(ProfileKind::FUNCTION_ENTRY_ONLY);
+        let warning = loses_flag.then(|| "the text format has no keyword for entry-only coverage, so the output lacks that flag".into());
+        Ok(Encoded {
+            bytes: text::write(&self.profile)?,
+            warnings: Vec::from_iter(warning),
+        })
+    }
+
+    fn retain(&mut self, mut keep: impl FnMut(&Profile, &[Record]) -> bool) {
+        let names = self
+            .profile
+            .table
+            .records
+            .chunk_by(|a, b| a.name_hash == b.name_hash);
+        let kept = names
+            .filter(|of_name| keep(&self.profile, of_name))
+            .flatten()
+            .copied()
+            .collect();
+        Arc::make_mut(&mut self.profile.table).records = kept;
+    }
+}

@@ -1,0 +1,133 @@
+//! Adds profiles up, one input at a time. The result depends only on the inputs and their order.
+
+mod functions;
+mod kinds;
+mod merged;
+mod sites;
+mod traces;
+mod warnings;
+
+use std::collections::BTreeSet;
+
+use functions::Functions;
+use kinds::Kinds;
+pub use merged::{Encoded, Merged};
+use traces::Reservoir;
+use warnings::{Problem, Warnings};
+
+use crate::target::Origins;
+use crate::{Format, MergeError, Profile};
+
+/// How to merge.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MergeOptions {
+    /// Carry vtables' names, and not only their hashes.
+    pub keep_vtable_names: bool,
+    /// The most temporal traces to keep. Past it, each trace has the same chance to stay.
+    pub max_traces: usize,
+    /// The most functions to keep from the start of each trace.
+    pub max_trace_length: usize,
+    /// Repeat a fault of `llvm-profdata`, with a warning, to get its bytes: it does not weight a
+    /// value that is new to a site which an earlier input already had.
+    pub weigh_values_like_llvm: bool,
+}
+
+impl Default for MergeOptions {
+    fn default() -> Self {
+        Self {
+            keep_vtable_names: false,
+            max_traces: 100,
+            max_trace_length: 10_000,
+            weigh_values_like_llvm: false,
+        }
+    }
+}
+
+/// A merge in progress. Its memory follows the number of distinct functions, not of inputs.
+pub struct Merger {
+    options: MergeOptions,
+    functions: Functions,
+    kinds: Kinds,
+    origins: Origins,
+    traces: Reservoir,
+    binary_ids: BTreeSet<Vec<u8>>,
+    vtable_names: BTreeSet<Vec<u8>>,
+    warnings: Warnings,
+}
+
+impl Merger {
+    /// An empty merge.
+    pub fn new(options: MergeOptions) -> Self {
+        Self {
+            functions: Functions::default(),
+            kinds: Kinds::default(),
+            origins: Origins::default(),
+            traces: Reservoir::new(options.max_traces, options.max_trace_length),
+            binary_ids: BTreeSet::new(),
+            vtable_names: BTreeSet::new(),
+            warnings: Warnings::default(),
+            options,
+        }
+    }
+
+    /// Adds the profiles of one file `weight` times. Messages call the file `name`.
+    ///
+    /// After an error, the merge is as it was before the call.
+    pub fn add(&mut self, name: &str, profiles: &[Profile], weight: u64) -> Result<(), MergeError> {
+        if !self.functions.has_room_for(profiles) {
+            return Err(MergeError::TooLarge(name.into()));
+        }
+        self.kinds.admit(name, profiles)?;
+        let file = self.warnings.begin_file(name);
+        if profiles.is_empty() {
+            self.warnings.about_file(Problem::Empty);
+        }
+        if let Some(caveat) = profiles.iter().find_map(|profile| profile.caveat) {
+            self.warnings.about_file(caveat.into());
+        }
+        let weight = sites::Weight {
+            factor: weight,
+            like_llvm: self.options.weigh_values_like_llvm,
+        };
+        for profile in profiles {
+            self.origins
+                .note(name, profile, !self.functions.knows(profile));
+            self.functions
+                .add(profile, file, weight, &mut self.warnings);
+            self.binary_ids.extend(profile.binary_ids.iter().cloned());
+            if self.options.keep_vtable_names {
+                self.vtable_names
+                    .extend(profile.vtable_names.iter().cloned());
+            }
+            // Only a raw file is one run. Other formats carry a weight for each trace.
+            let trace_weight = matches!(profile.format, Format::Raw(_)).then_some(weight.factor);
+            self.traces
+                .add(&profile.traces, profile.traces_seen, trace_weight);
+        }
+        Ok(())
+    }
+
+    /// Ends the merge.
+    pub fn finish(self) -> Merged {
+        let (traces, traces_seen) = self.traces.finish();
+        let profile = Profile {
+            kind: self.kinds.merged(),
+            binary_ids: self.binary_ids.into_iter().collect(),
+            vtable_names: self.vtable_names.into_iter().collect(),
+            traces,
+            traces_seen,
+            ..self.functions.finish()
+        };
+        let warnings = self
+            .kinds
+            .warnings()
+            .chain(self.warnings.finish())
+            .collect();
+        Merged {
+            profile,
+            origins: self.origins,
+            warnings,
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Sums value sites.
+//!
+//! Files list a site by descending count. During a merge it is kept by value instead, and sorted
+//! by count, stably, only when it must be cut and at the end. The result is the same.
+
+use std::cmp::Reverse;
+
+use super::warnings::Problem;
+use crate::ValueCount;
+use crate::profile::Site;
+
+/// A value block has one byte for a site's number of values.
+const MAX_VALUES: usize = u8::MAX as usize;
+
+/// How many times an input counts.
+#[derive(Clone, Copy)]
+pub(super) struct Weight {
+    pub factor: u64,
+    pub like_llvm: bool,
+}
+
+/// `sum + count * factor`, saturating.
+fn add_count(sum: u64, count: u64, factor: u64, report: &mut impl FnMut(Problem)) -> u64 {
+    count
+        .checked_mul(factor)
+        .and_then(|count| count.checked_add(sum))
+        .unwrap_or_else(|| {
+            report(Problem::Overflow);
+            u64::MAX
+        })
+}
+
+/// The sum of one site. Until another is added, ties stay in the order of the file.
+pub(super) fn first(site: &[ValueCount], weight: Weight, report: &mut impl FnMut(Problem)) -> Site {
+    let weighted = |seen: &ValueCount| ValueCount {
+        count: add_count(0, seen.count, weight.factor, report),
+        ..*seen
+    };
+    let mut sum = site.iter().map(weighted).collect();
+    cut(&mut sum, report);
+    sum
+}
+
+/// Adds a site to a sum. A value can repeat, as every unknown callee is 0; repeats pair off in order.
+pub(super) fn add(
+    sum: &mut Site,
+    added: &[ValueCount],
+    weight: Weight,
+    scratch: &mut Site,
+    report: &mut impl FnMut(Problem),
+) {
+    sum.sort_by_key(|seen| (seen.value, Reverse(seen.count)));
+    if added.is_empty() {
+        return;
+    }
+    scratch.clear();
+    scratch.extend_from_slice(added);
+    scratch.sort_by_key(|seen| seen.value);
+    let known = sum.len();
+    let mut next = 0;
+    for seen in scratch.iter() {
+        next += sum[next..known]
+            .iter()
+            .take_while(|earlier| earlier.value < seen.value)
+            .count();
+        if next < known && sum[next].value == seen.value {
+            sum[next].count = add_count(sum[next].count, seen.count, weight.factor, report);
+            next += 1;
+        } else if weight.like_llvm && weight.factor != 1 {
+            report(Problem::UnweightedValue);
+            sum.push(*seen);
+        } else {
+            sum.push(ValueCount {
+                count: add_count(0, seen.count, weight.factor, report),
+                ..*seen
+            });
+        }
+    }
+    if sum.len() > known {
+        sum.sort_by_key(|seen| seen.value);
+        cut(sum, report);
+    }
+}
+
+pub(super) fn sort_by_count(site: &mut [ValueCount]) {
+    site.sort_by_key(|seen| Reverse(seen.count));
+}
+
+fn cut(site: &mut Site, report: &mut impl FnMut(Problem)) {
+    if site.len() > MAX_VALUES {
+        sort_by_count(site);
+        site.truncate(MAX_VALUES);
+        report(Problem::TooManyValues);
+    }
+}

@@ -1,0 +1,193 @@
+//! Reads raw profiles, which instrumented programs write.
+//!
+//! A file is one or more profiles, with zeros between them. Each is, in the target's byte order:
+//! header, binary ids, function records, counters, MC/DC bitmap, names, vtable records, vtable
+//! names, and a value block for each record that has value sites.
+
+mod addresses;
+mod layout;
+mod programs;
+
+use layout::{Header, MAGICS, RECORDS};
+use programs::NAMES;
+pub(crate) use programs::Programs;
+
+use crate::bytes::{ByteOrder, Cursor, WORD};
+use crate::kind::CORRELATED;
+use crate::limits::Allowance;
+use crate::profile::{Caveat, FunctionTable, Site, Span};
+use crate::sections::{
+    VALUE_BLOCKS, VTABLE_NAMES, read_binary_ids, read_value_block, read_vtable_names,
+};
+use crate::{Format, NameHash, Profile, ProfileKind, ReadError, Trace};
+
+const COUNTERS: &str = "counters";
+const BITMAP: &str = "MC/DC bitmap";
+
+/// Whether `bytes` begin with a magic number, or are the cut beginning of one.
+pub(crate) fn begins(bytes: &[u8]) -> bool {
+    let head = &bytes[..bytes.len().min(WORD)];
+    MAGICS.iter().any(|(magic, ..)| magic.starts_with(head))
+}
+
+pub(crate) fn read(bytes: &[u8], programs: &Programs) -> Result<Vec<Profile>, ReadError> {
+    let mut file = RawFile {
+        cursor: Cursor::new(bytes, ByteOrder::Little),
+        allowance: Allowance::for_file(bytes),
+        first_runs: Vec::new(),
+    };
+    let mut profiles = Vec::new();
+    while let Some(zeros) = file.cursor.rest().iter().position(|&byte| byte != 0) {
+        file.cursor.take(zeros as u64, "padding")?;
+        profiles.push(file.read_profile(programs)?);
+    }
+    // A program and its libraries share one clock, so a file has one trace.
+    if let Some(last) = profiles.last_mut().filter(|_| !file.first_runs.is_empty()) {
+        file.first_runs.sort_unstable();
+        let functions = file.first_runs.iter().map(|&(_, name)| name).collect();
+        last.traces.push(Trace {
+            weight: 1,
+            functions,
+        });
+        last.traces_seen = 1;
+    }
+    Ok(profiles)
+}
+
+struct RawFile<'a> {
+    cursor: Cursor<'a>,
+    allowance: Allowance,
+    /// When each function first ran, in a temporal profile.
+    first_runs: Vec<(u64, NameHash)>,
+}
+
+impl RawFile<'_> {
+    fn read_profile(&mut self, programs: &Programs) -> Result<Profile, ReadError> {
+        let cursor = &mut self.cursor;
+        let header = Header::read(cursor)?;
+        if header.record_count == 0 && header.counter_count > 0 {
+            return Err(ReadError::Unsupported(CORRELATED.into()));
+        }
+        let binary_ids = read_binary_ids(cursor, header.binary_ids_size)?;
+        let records = cursor.array(header.record_count, header.record_fields().size, RECORDS)?;
+        cursor.take(header.padding_before_counters, COUNTERS)?;
+        let counters = cursor.array(header.counter_count, header.counter_size(), COUNTERS)?;
+        cursor.take(header.padding_after_counters, COUNTERS)?;
+        let bitmaps = cursor.take(header.bitmap_size, BITMAP)?;
+        cursor.take(header.padding_after_bitmap, BITMAP)?;
+        let names = cursor.padded(header.names_size, NAMES)?;
+        let vtables = cursor.array(
+            header.vtable_count,
+            header.vtable_record_size(),
+            "vtable records",
+        )?;
+        let vtable_names = cursor.padded(header.vtable_names_size, VTABLE_NAMES)?;
+
+        let table = programs.table(&header, records, names, &mut self.allowance)?;
+        let (mut sites, caveat) = self.read_sites(&table)?;
+        addresses::name_targets(&header, records, vtables, &table, &mut sites);
+        if header.kind.contains(ProfileKind::TEMPORAL_PROFILE) {
+            self.note_first_runs(&header, &table, counters);
+        }
+        let mut profile = Profile {
+            format: Format::Raw(header.version()),
+            kind: header.kind,
+            table,
+            counters: match header.counter_size() {
+                // A block that runs clears its byte.
+                1 => counters.iter().map(|&byte| u64::from(byte == 0)).collect(),
+                _ => header.order.words(counters).collect(),
+            },
+            bitmaps: bitmaps.to_vec(),
+            sites,
+            binary_ids,
+            vtable_names: read_vtable_names(vtable_names, &mut self.allowance)?,
+            caveat,
+            ..Profile::default()
+        };
+        profile.active = Some(active_records(&profile));
+        Ok(profile)
+    }
+
+    fn read_sites(
+        &mut self,
+        table: &FunctionTable,
+    ) -> Result<(Vec<Site>, Option<Caveat>), ReadError> {
+        let site_count = table
+            .records
+            .last()
+            .map_or(0, |last| last.sites.all().range().end);
+        if site_count == 0 {
+            return Ok((Vec::new(), None));
+        }
+        // Continuous mode writes no blocks at all: the file ends, or padding or a profile follows.
+        let next = self.cursor.rest().first_chunk::<WORD>();
+        if self.cursor.rest().is_empty()
+            || next.is_some_and(|word| *word == [0; WORD] || begins(word))
+        {
+            return Ok((vec![Site::new(); site_count], Some(Caveat::NoValueBlocks)));
+        }
+        let mut sites = Vec::with_capacity(site_count);
+        for (index, record) in table.records.iter().enumerate() {
+            let wanted = record.sites.counts;
+            if wanted == [0; 3] {
+                continue;
+            }
+            let found = read_value_block(&mut self.cursor, &mut sites)?;
+            if found != wanted {
+                let cause = format!(
+                    "record {index} has {wanted:?} sites of each kind, and its block {found:?}"
+                );
+                return Err(ReadError::malformed(VALUE_BLOCKS, cause));
+            }
+        }
+        Ok((sites, None))
+    }
+
+    /// A word before each function's counters is its timestamp: 0 or all ones if it never ran.
+    fn note_first_runs(&mut self, header: &Header, table: &FunctionTable, counters: &[u8]) {
+        for record in &table.records {
+            let offset = record.counters.start as usize * header.counter_size() - WORD;
+            let timestamp = header.order.u64(counters, offset);
+            if timestamp != 0 && timestamp != u64::MAX {
+                self.first_runs.push((timestamp, record.name_hash));
+            }
+        }
+    }
+}
+
+/// The records that measured anything. Most functions do not run in most runs, and finding those
+/// here, on the reading thread, leaves little for the merge, which takes one input at a time.
+fn active_records(profile: &Profile) -> Vec<u32> {
+    let counters = RunningTotal::of(profile.counters.iter().map(|&count| count != 0));
+    let bitmaps = RunningTotal::of(profile.bitmaps.iter().map(|&byte| byte != 0));
+    let sites = RunningTotal::of(profile.sites.iter().map(|site| !site.is_empty()));
+    let only_counters = profile.bitmaps.is_empty() && profile.sites.is_empty();
+    let records = (0..).zip(&profile.table.records);
+    let active = records.filter(|(_, record)| {
+        counters.any(record.counters)
+            || !only_counters && (bitmaps.any(record.bitmap) || sites.any(record.sites.all()))
+    });
+    active.map(|(index, _)| index).collect()
+}
+
+/// Tells whether a span holds any marked item without a loop, whose varying length would be
+/// mispredicted for nearly every function.
+struct RunningTotal(Vec<u32>);
+
+impl RunningTotal {
+    fn of(marks: impl ExactSizeIterator<Item = bool>) -> Self {
+        let mut totals = Vec::with_capacity(marks.len() + 1);
+        let mut total = 0;
+        totals.push(total);
+        totals.extend(marks.map(move |marked| {
+            total += u32::from(marked);
+            total
+        }));
+        Self(totals)
+    }
+
+    fn any(&self, span: Span) -> bool {
+        self.0[span.range().start] != self.0[span.range().end]
+    }
+}

@@ -1,0 +1,92 @@
+//! Tells formats apart by content, and hands the bytes to the right reader.
+
+use std::io::Read;
+
+use crate::kind::MEMPROF_UNSUPPORTED;
+use crate::limits::{MAX_FILE_SIZE, check_file_size};
+use crate::{Profile, ReadError, indexed, raw, text};
+
+/// Enough of a file to tell its format.
+const HEAD_SIZE: usize = 1024;
+pub(crate) const SAMPLE_UNSUPPORTED: &str =
+    "sample profiles are not supported, only instrumentation profiles";
+
+enum Detected {
+    Raw,
+    Indexed,
+    Text,
+}
+
+fn detect(bytes: &[u8]) -> Result<Detected, ReadError> {
+    let head = &bytes[..bytes.len().min(HEAD_SIZE)];
+    let unsupported = |what: &str| Err(ReadError::Unsupported(what.into()));
+    match head {
+        _ if raw::begins(head) => Ok(Detected::Raw),
+        _ if indexed::begins(head) => Ok(Detected::Indexed),
+        [0x81, b'r', b'f', b'o', b'r', b'p', b'm', 0xff, ..] => unsupported(MEMPROF_UNSUPPORTED),
+        // "SPROF42" and a variant byte as one ULEB128 number, then GCC's AutoFDO.
+        [_, 0xe4 | 0xe5, 0xd0, 0xb1, 0xf4, 0xc9, 0x94, 0xa8, 0x53, ..] => {
+            unsupported(SAMPLE_UNSUPPORTED)
+        }
+        _ if head.starts_with(b"adcg*704") => unsupported(SAMPLE_UNSUPPORTED),
+        _ if head.starts_with(b"\x7fELF") => {
+            Err(ReadError::NotAProfile("it is a program or an object file"))
+        }
+        [0x1f, 0x8b, ..] => Err(ReadError::NotAProfile("it is compressed with gzip")),
+        [0, ..] if head.iter().all(|&byte| byte == 0) => Err(ReadError::NotAProfile(
+            "it begins with zeros where a header should be",
+        )),
+        _ if text::decode_text(head).contains(&0) => Err(ReadError::NotAProfile(
+            "it is binary, with an unknown magic number",
+        )),
+        _ => Ok(Detected::Text),
+    }
+}
+
+/// Whether a file that begins with these bytes (eight are enough) is a raw profile.
+pub fn is_raw_profile(head: &[u8]) -> bool {
+    head.len() >= 8 && raw::begins(head)
+}
+
+/// Reads profiles of any format.
+///
+/// It remembers the programs that it has met, which makes further runs of them many times cheaper
+/// to read and to merge. Use one reader for a whole merge, from as many threads as you like.
+#[derive(Default)]
+pub struct Reader {
+    programs: raw::Programs,
+    checked_names: indexed::CheckedNames,
+}
+
+impl Reader {
+    /// Reads a whole file. A raw file may hold several profiles; an empty file holds none.
+    pub fn parse(&self, bytes: &[u8]) -> Result<Vec<Profile>, ReadError> {
+        check_file_size(bytes.len() as u64)?;
+        if bytes.is_empty() {
+            return Ok(Vec::new());
+        }
+        match detect(bytes)? {
+            Detected::Raw => raw::read(bytes, &self.programs),
+            Detected::Indexed => Ok(vec![indexed::read(bytes, &self.checked_names)?]),
+            Detected::Text => Ok(vec![text::read(bytes)?]),
+        }
+    }
+
+    /// Like [`Reader::parse`], through `buffer`, which is worth reusing. What is no profile, or has
+    /// a `known_size` past the limit, is refused without being read to its end.
+    pub fn read(
+        &self,
+        mut source: impl Read,
+        known_size: Option<u64>,
+        buffer: &mut Vec<u8>,
+    ) -> Result<Vec<Profile>, ReadError> {
+        buffer.clear();
+        check_file_size(known_size.unwrap_or(0))?;
+        if source.by_ref().take(HEAD_SIZE as u64).read_to_end(buffer)? == HEAD_SIZE {
+            detect(buffer)?;
+            buffer.reserve(known_size.unwrap_or(0) as usize);
+            source.take(MAX_FILE_SIZE).read_to_end(buffer)?;
+        }
+        self.parse(buffer)
+    }
+}
