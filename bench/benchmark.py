@@ -22,7 +22,7 @@ from workloads import REAL, program_of, supports
 PARTS = ("speed", "threads", "pool", "scaling", "writer")
 
 _THREADED_VARIANTS = ("none", "builtin", "atomic", "threads", "share")
-_SCALING_VARIANTS = ("builtin", "continuous", "default", "share")
+_SCALING_VARIANTS = ("continuous", "default", "share")
 
 
 @dataclass

@@ -20,7 +20,8 @@ def _read(trial: Trial) -> Counts:
             counts[name, function_hash] = [int(value) for value in values[: int(size)]]
     if not _total(counts):
         raise BenchmarkError("its profile holds no counts")
-    return counts
+    # The linker keeps the record of a function that never runs in some variants only.
+    return {function: values for function, values in counts.items() if any(values)}
 
 
 def _total(counts: Counts) -> int:

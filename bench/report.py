@@ -85,6 +85,12 @@ def _costs(r: Results) -> Iterator[str]:
         columns = {name: _means(r.ratio(metric, name, "builtin")) for name in others}
         columns = {"builtin": _values(r.raw(metric, "builtin"), scale, form), **columns}
         yield from _table(f"{title} over `builtin`", columns)
+    for metric, title, scale, form in (
+        ("scaling_time", "Compile time", 1, "{:.1f} s"),
+        ("scaling_memory", "Peak compiler memory", 2**-20, "{:.0f} MiB"),
+    ):
+        columns = {name: _values(r.raw(metric, name), scale, form) for name in VARIANTS}
+        yield from _table(f"{title} of one large unit", columns)
     growth = {
         f"{name}, {heading}": _values(r.raw(metric, name), scale, form)
         for name in ("continuous", "threads")

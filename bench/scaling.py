@@ -37,8 +37,8 @@ def measure(
     def compile_unit(row: str, variant: Variant) -> None:
         step = builder.compile(sources[row], CProgram([]), variant)
         check_lowering(variant, [step.directory / "unit.o"])
-        results.put("compile_time", row, variant.name, step.cpu_seconds)
-        results.put("compile_memory", row, variant.name, step.peak_bytes)
+        results.put("scaling_time", row, variant.name, step.cpu_seconds)
+        results.put("scaling_memory", row, variant.name, step.peak_bytes)
 
     with ThreadPoolExecutor(jobs) as pool:
         for job in [pool.submit(compile_unit, row, v) for row in sources for v in variants]:

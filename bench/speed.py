@@ -10,7 +10,7 @@ from trial import Trial
 from workloads import REAL
 
 _FEWEST_RUNS = 3
-_SECONDS_PER_RUN = 0.4
+_SECONDS_PER_RUN = 0.5
 
 
 def _metric(threads: int) -> str:
@@ -26,12 +26,12 @@ def _typical(samples: list[float], threads: int) -> float:
 
 def measure_time(trials: list[Trial], threads: int, runs: int, results: Results) -> None:
     """Runs one workload's variants in turn. The slowest, where noise matters least, stop early."""
-    rounds = 8 if trials[0].workload in REAL else 4
+    rounds = (8 if trials[0].workload in REAL else 6) // threads
     samples: dict[Trial, list[float]] = {trial: [] for trial in trials}
     order = random.Random(0)
     for done in range(runs):
         for trial in order.sample(trials, len(trials)):
-            if done < _FEWEST_RUNS or sum(samples[trial]) < runs * threads * _SECONDS_PER_RUN:
+            if done < _FEWEST_RUNS or sum(samples[trial]) < runs * _SECONDS_PER_RUN:
                 trial.clear()
                 samples[trial].append(trial.run(threads, rounds).cpu_seconds)
     for trial, seconds in samples.items():

@@ -51,10 +51,11 @@ def _default(r: Results) -> Iterator[Target]:
     slowest = _worst(r.ratio("time", "default", "continuous"), C_LIBRARIES)
     yield target("the worst of those three: time, over `continuous`", slowest, _NOISE)
     yield target("C++: time added, over `continuous`", added(["cxx"]), 0.9)
-    for metric, name in (("compile_time", "compile time"), ("compile_memory", "compiler memory")):
-        ratio = r.ratio(metric, "default", "continuous")
+    for metric, name in (("time", "compile time"), ("memory", "compiler memory")):
+        ratio = r.ratio(f"compile_{metric}", "default", "continuous")
         yield target(f"{name}, over `continuous`", _mean(ratio, _C_AND_CXX), 1.15)
-        yield target("its growth from 2,000 to 20,000 functions, likewise", _growth(ratio), 1.15)
+        growth = _growth(r.ratio(f"scaling_{metric}", "default", "continuous"))
+        yield target("its growth from 2,000 to 20,000 functions, likewise", growth, 1.15)
     text = r.ratio("text", "default", "continuous")
     yield target("text size, over `continuous`", _mean(text, _C_AND_CXX), 1.15)
     eager = _mean(r.ratio("time", "eager", "continuous"), _C_AND_CXX)

@@ -60,7 +60,7 @@ def _sqlite() -> CProgram:
     source = crates()["libsqlite3-sys"] / "sqlite3"
     settings = (
         # Threads with a connection each then share no lock.
-        *("THREADSAFE=2", "DEFAULT_MEMSTATUS=0"),
+        *("THREADSAFE=2", "DEFAULT_MEMSTATUS=0", "DISABLE_PAGECACHE_OVERFLOW_STATS"),
         # The job uses none of these, and the benchmark compiles SQLite ten times.
         *(f"OMIT_{part}" for part in ("JSON", "WAL", "LOAD_EXTENSION", "DEPRECATED")),
         *(f"OMIT_{part}" for part in ("SHARED_CACHE", "INTEGRITY_CHECK", "DATETIME_FUNCS")),

@@ -1,5 +1,12 @@
 // Parses and prints JSON, and works on the result with the standard containers and algorithms.
 // Nearly all of the code that runs is small inline functions from headers.
+
+// A function that libstdc++.so also holds is counted only where it is inlined, which differs between
+// variants. So this program instantiates every template itself.
+#include <cstddef>
+#undef _GLIBCXX_EXTERN_TEMPLATE
+#define _GLIBCXX_EXTERN_TEMPLATE 0
+
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>

@@ -17,8 +17,8 @@ void histogram(size_t n, const unsigned char *bytes, uint32_t *counts) {
   for (size_t i = 0; i < n; i++) counts[bytes[i]]++;
 }
 
-size_t bytescan(size_t n, const unsigned char *bytes, unsigned char wanted) {
-  size_t found = 0;
+uint32_t bytescan(size_t n, const unsigned char *bytes, unsigned char wanted) {
+  uint32_t found = 0;
   for (size_t i = 0; i < n; i++)
     if (bytes[i] == wanted) found++;
   return found;
