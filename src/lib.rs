@@ -1,1 +1,42 @@
+//! An LLVM pass plugin that lowers `llvm.instrprof.*` to bias-relative counter updates.
+//!
+//! Data flows one way, and each stage has its module:
+//!
+//! | Stage | Modules |
+//! |---|---|
+//! | find our place in the host's pipeline | [`host`] |
+//! | settle what was asked for | [`options`], [`settings`], [`release`] |
+//! | read and check the intrinsics | [`scan`] |
+//! | emit the globals that describe them | [`records`] |
+//! | replace them, with code or with markers | [`lower`], [`marker`], [`value_profile`] |
+//! | help the optimiser with the markers | [`tune`] |
+//! | give equal counts one counter | [`share`] |
+//! | turn markers into code | [`expand`], [`update`], [`bias`], [`threads`], [`effects`] |
+//!
+//! The stages are safe Rust over [`llvm`].
 
+// Unit tests run without LLVM: they leave out the entry point, and with it most of the code.
+#![cfg_attr(test, allow(dead_code))]
+
+mod bias;
+mod effects;
+mod error;
+mod expand;
+mod host;
+mod llvm;
+mod lower;
+mod marker;
+mod options;
+mod records;
+mod release;
+mod scan;
+mod settings;
+mod share;
+mod threads;
+mod tune;
+mod update;
+mod value_profile;
+
+fn knob(name: &str, default: u64) -> u64 {
+    std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
+}

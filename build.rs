@@ -1,0 +1,77 @@
+//! Finds the headers of the chosen LLVM release and compiles the C++ shim against them.
+
+use std::env;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::process::Command;
+
+const RELEASES: RangeInclusive<u32> = 16..=22;
+
+fn main() {
+    if let Err(message) = build() {
+        println!("cargo::error={message}");
+    }
+}
+
+fn build() -> Result<(), String> {
+    let release = chosen_release()?;
+    let headers = headers(release)?;
+    println!("cargo::rustc-env=INSTRLOWER_LLVM_RELEASE={release}");
+    println!("cargo::rustc-check-cfg=cfg(plugin_crate)");
+    if release <= 17 {
+        println!("cargo::rustc-cfg=plugin_crate");
+    }
+    println!("cargo::rerun-if-changed=src/llvm/shim.cpp");
+    // Lazy binding lets another release load the library far enough to be told of the mistake.
+    println!("cargo::rustc-link-arg=-Wl,-z,lazy");
+    cc::Build::new()
+        .cpp(true)
+        .std("c++17")
+        .flag("-fno-rtti")
+        .flag("-fno-exceptions")
+        .flag("-isystem")
+        .flag(headers)
+        .define("NDEBUG", None)
+        .opt_level(1)
+        .debug(false)
+        .file("src/llvm/shim.cpp")
+        .try_compile("instrlower_shim")
+        .map_err(|error| format!("cannot compile the shim for LLVM {release}: {error}"))
+}
+
+fn chosen_release() -> Result<u32, String> {
+    let is_on = |release: &u32| env::var_os(format!("CARGO_FEATURE_LLVM{release}")).is_some();
+    match RELEASES.filter(is_on).collect::<Vec<_>>()[..] {
+        [release] => Ok(release),
+        _ => Err("turn on exactly one of the features llvm16 to llvm22, \
+                  as in `--no-default-features --features llvm19`"
+            .into()),
+    }
+}
+
+/// Searches where `llvm-sys` does, so that both build against one installation.
+fn headers(release: u32) -> Result<PathBuf, String> {
+    let variable = format!("LLVM_SYS_{release}{}_PREFIX", u32::from(release >= 18));
+    println!("cargo::rerun-if-env-changed={variable}");
+    let directory = env::var_os(&variable).map(|prefix| PathBuf::from(prefix).join("bin"));
+    ["llvm-config".into(), format!("llvm-config-{release}")]
+        .into_iter()
+        .find_map(|name| {
+            let program = directory.clone().unwrap_or_default().join(name);
+            let answer = Command::new(program)
+                .args(["--version", "--includedir"])
+                .output()
+                .ok()?;
+            let answer = String::from_utf8(answer.stdout).ok()?;
+            let (version, headers) = answer.trim_end().split_once('\n')?;
+            let headers = PathBuf::from(headers);
+            (version.starts_with(&format!("{release}.")) && headers.join("llvm").is_dir())
+                .then_some(headers)
+        })
+        .ok_or_else(|| {
+            format!(
+                "LLVM {release} is missing: install its headers (llvm-{release}-dev on Debian), \
+                 then put llvm-config-{release} on PATH or set {variable}"
+            )
+        })
+}

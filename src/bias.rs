@@ -1,0 +1,156 @@
+//! The bias: how far the live counters lie from the ones in the program's image.
+//!
+//! An update first takes its bias from a placeholder call. [`Bias::load`] later replaces all of a
+//! function's placeholders, inlined ones included, with one load in its entry block:
+//!
+//! ```llvm
+//! %profc_bias = load i64, ptr @__llvm_profile_counter_bias, !invariant.load !0
+//! ```
+
+use indexmap::IndexMap;
+use inkwell::GlobalVisibility;
+use inkwell::module::Linkage;
+
+use crate::effects::{self, HiddenState};
+use crate::llvm::{
+    BlockExt, Comdat, Cursor, Function, FunctionExt, Global, GlobalExt, Instruction,
+    InstructionExt, Int, Keeper, Module, ValueExt,
+};
+use crate::threads;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bias {
+    /// Counters are addressed directly.
+    None,
+    /// The stock runtime sets it at start-up if it maps the profile, and leaves it 0 otherwise.
+    PerProcess,
+    /// Our runtime sets it when a thread first counts.
+    PerThread,
+}
+
+/// Each lies at its own distance, since a profile file packs them differently from an image.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Region {
+    Counters,
+    Bitmaps,
+}
+
+impl Region {
+    const ALL: [Self; 2] = [Self::Counters, Self::Bitmaps];
+
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Counters => "counter",
+            Self::Bitmaps => "bitmap",
+        }
+    }
+
+    fn placeholder(self) -> String {
+        format!("instrlower.{}_bias", self.noun())
+    }
+
+    pub fn value_name(self) -> &'static str {
+        match self {
+            Self::Counters => "profc_bias",
+            Self::Bitmaps => "profbm_bias",
+        }
+    }
+
+    fn process_variable(self, module: &Module) -> Global {
+        variable(module, &format!("__llvm_profile_{}_bias", self.noun()))
+    }
+
+    pub fn thread_variable(self, module: &Module) -> Global {
+        let global = variable(module, &format!("__instrlower_{}_bias", self.noun()));
+        global.set_thread_local(true);
+        global
+    }
+}
+
+/// A placeholder call, waiting for its value.
+pub struct Request {
+    pub call: Instruction,
+    pub region: Region,
+}
+
+impl Bias {
+    /// Adds the bias to an address.
+    pub fn apply(self, cursor: &Cursor, region: Region, address: Int) -> Int {
+        if self == Self::None {
+            return address;
+        }
+        let module = cursor.module;
+        let kind = module.context().i64_type().fn_type(&[], false);
+        // It reads memory, so that the optimiser does not carry it past a coroutine's suspension.
+        let placeholder = module.declare(&region.placeholder(), kind, |placeholder| {
+            effects::describe_stand_in(module, placeholder, HiddenState::Read, 0);
+        });
+        let bias = cursor.call_for_value(placeholder, &[]);
+        cursor.add(address, bias.into_int_value())
+    }
+
+    /// Replaces every placeholder in the module.
+    pub fn load(self, module: &Module) {
+        let mut requests: IndexMap<Function, Vec<Request>> = IndexMap::new();
+        let mut placeholders = Vec::new();
+        for region in Region::ALL {
+            let Some(placeholder) = module.get_function(&region.placeholder()) else {
+                continue;
+            };
+            for call in placeholder.calls() {
+                let request = Request { call, region };
+                requests.entry(call.function()).or_default().push(request);
+            }
+            placeholders.push((region, placeholder));
+        }
+        match self {
+            Self::PerThread => threads::load_biases(module, &requests),
+            _ => requests
+                .iter()
+                .for_each(|(&function, requests)| load_process_biases(module, function, requests)),
+        }
+        for (region, placeholder) in placeholders {
+            placeholder.as_global_value().erase();
+            // The stock runtime accepts `%c` only if the program defines these.
+            let variable = region.process_variable(module);
+            if !variable.is_used() {
+                module.keep(Keeper::Compiler, &[variable]);
+            }
+        }
+    }
+}
+
+/// Answers requests, calling `load` once for each region that they ask for.
+pub fn answer(requests: &[Request], mut load: impl FnMut(Region) -> Int) {
+    let mut biases = [None; Region::ALL.len()];
+    for request in requests {
+        let bias = *biases[request.region as usize].get_or_insert_with(|| load(request.region));
+        request.call.replace_with(bias);
+    }
+    for request in requests {
+        request.call.erase_from_basic_block();
+    }
+}
+
+fn load_process_biases(module: &Module, function: Function, requests: &[Request]) {
+    let entry = function.get_first_basic_block().expect("a body");
+    let cursor = Cursor::before(module, entry.start().expect("an instruction"));
+    answer(requests, |region| {
+        let address = region.process_variable(module).as_pointer_value();
+        let bias = cursor.load(module.context().i64_type(), address, region.value_name());
+        cursor.tag(bias.as_instruction().expect("a load"), "invariant.load");
+        bias
+    });
+}
+
+/// One word in each executable or shared library, however many of its units define it.
+fn variable(module: &Module, name: &str) -> Global {
+    module.get_global(name).unwrap_or_else(|| {
+        let global = module.define(name.as_bytes(), Linkage::LinkOnceODR, module.i64(0));
+        global.set_visibility(GlobalVisibility::Hidden);
+        if module.platform().comdats {
+            global.join_comdat(name.as_bytes(), Comdat::KeepOne);
+        }
+        global
+    })
+}

@@ -1,0 +1,35 @@
+//! The last stage: markers become loads and stores, and each function gets its bias load.
+
+use indexmap::IndexSet;
+
+use crate::llvm::{Analyses, Cursor, Module};
+use crate::marker::Markers;
+use crate::settings::Settings;
+use crate::{effects, share, tune, update};
+
+pub fn expand(module: &Module, settings: &Settings, analyses: &Analyses) {
+    if let Some(markers) = Markers::of(module) {
+        let counts = |&function: &_| !markers.in_function(function).is_empty();
+        let counting: IndexSet<_> = module.get_functions().filter(counts).collect();
+        for &function in &counting {
+            tune::undo_if_conversion(module, &markers, function);
+        }
+        if settings.share {
+            share::share(module, &markers, &counting, analyses);
+        }
+        for &function in &counting {
+            for marker in markers.in_function(function) {
+                update::add(
+                    &Cursor::before(module, marker.call),
+                    settings,
+                    marker.addition,
+                );
+                marker.erase();
+            }
+        }
+        markers.erase_declarations();
+        // The optimiser has concluded that these touch no memory that the program can name.
+        effects::forget_purity(counting);
+    }
+    settings.bias.load(module);
+}

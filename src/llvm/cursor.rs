@@ -1,0 +1,148 @@
+//! A builder that always has a position, so that building cannot fail.
+
+use inkwell::builder::{Builder, BuilderError};
+use inkwell::values::{BasicMetadataValueEnum, BasicValue, CallSiteValue, PhiValue};
+use inkwell::{AtomicOrdering, AtomicRMWBinOp, IntPredicate};
+
+use super::{Block, Function, Instruction, Int, IntType, Module, Pointer, Value};
+
+/// Inserts instructions in order at one place. Its loads and stores are marked `!nosanitize`:
+/// sanitizers would take a biased address for the program's own memory, and check it.
+pub struct Cursor<'module> {
+    pub module: &'module Module,
+    builder: Builder<'static>,
+}
+
+fn built<T>(result: Result<T, BuilderError>) -> T {
+    result.expect("a positioned builder and well-typed operands")
+}
+
+impl<'module> Cursor<'module> {
+    /// New instructions take the source location of `instruction`.
+    pub fn before(module: &'module Module, instruction: Instruction) -> Self {
+        let builder = module.context().create_builder();
+        builder.position_before(&instruction);
+        Self { module, builder }
+    }
+
+    /// Starts the body of a function that has none.
+    pub fn in_new_body(module: &'module Module, function: Function) -> Self {
+        let builder = module.context().create_builder();
+        builder.position_at_end(module.context().append_basic_block(function, ""));
+        Self { module, builder }
+    }
+
+    /// Attaches metadata that has no content, such as `!invariant.load`.
+    pub fn tag(&self, instruction: Instruction, kind: &str) {
+        let context = self.module.context();
+        instruction
+            .set_metadata(context.metadata_node(&[]), context.get_kind_id(kind))
+            .expect("a metadata node");
+    }
+
+    fn unchecked(&self, access: Option<Instruction>) {
+        self.tag(access.expect("a memory access"), "nosanitize");
+    }
+
+    pub fn alloca(&self, kind: IntType, name: &str) -> Pointer {
+        built(self.builder.build_alloca(kind, name))
+    }
+
+    pub fn load(&self, kind: IntType, address: Pointer, name: &str) -> Int {
+        let value = self.load_program_memory(kind, address, name);
+        self.unchecked(value.as_instruction());
+        value
+    }
+
+    pub fn load_program_memory(&self, kind: IntType, address: Pointer, name: &str) -> Int {
+        built(self.builder.build_load(kind, address, name)).into_int_value()
+    }
+
+    pub fn store(&self, address: Pointer, value: Int) {
+        self.unchecked(Some(built(self.builder.build_store(address, value))));
+    }
+
+    pub fn atomic(&self, operation: AtomicRMWBinOp, address: Pointer, value: Int) {
+        let order = AtomicOrdering::Monotonic;
+        let update = built(
+            self.builder
+                .build_atomicrmw(operation, address, value, order),
+        );
+        self.unchecked(update.as_instruction());
+    }
+
+    pub fn add(&self, left: Int, right: Int) -> Int {
+        built(self.builder.build_int_add(left, right, ""))
+    }
+
+    pub fn and(&self, left: Int, right: Int) -> Int {
+        built(self.builder.build_and(left, right, ""))
+    }
+
+    pub fn or(&self, left: Int, right: Int) -> Int {
+        built(self.builder.build_or(left, right, ""))
+    }
+
+    pub fn not(&self, value: Int) -> Int {
+        built(self.builder.build_not(value, ""))
+    }
+
+    pub fn shift_left(&self, value: Int, bits: Int) -> Int {
+        built(self.builder.build_left_shift(value, bits, ""))
+    }
+
+    pub fn shift_right(&self, value: Int, bits: Int) -> Int {
+        built(self.builder.build_right_shift(value, bits, false, ""))
+    }
+
+    pub fn compare(&self, predicate: IntPredicate, left: Int, right: Int) -> Int {
+        built(self.builder.build_int_compare(predicate, left, right, ""))
+    }
+
+    pub fn select(&self, condition: Int, if_true: Int, if_false: Int) -> Int {
+        built(self.builder.build_select(condition, if_true, if_false, "")).into_int_value()
+    }
+
+    /// Truncates, or extends with zeros.
+    pub fn resize(&self, value: Int, kind: IntType) -> Int {
+        built(
+            self.builder
+                .build_int_cast_sign_flag(value, kind, false, ""),
+        )
+    }
+
+    pub fn pointer_to_int(&self, pointer: Pointer) -> Int {
+        let word = self.module.context().i64_type();
+        built(self.builder.build_ptr_to_int(pointer, word, ""))
+    }
+
+    pub fn int_to_pointer(&self, address: Int, name: &str) -> Pointer {
+        let pointer = self.module.pointer_type();
+        built(self.builder.build_int_to_ptr(address, pointer, name))
+    }
+
+    pub fn phi(&self, incoming: &[(Int, Block)], name: &str) -> PhiValue<'static> {
+        let phi = built(self.builder.build_phi(incoming[0].0.get_type(), name));
+        for (value, block) in incoming {
+            phi.add_incoming(&[(value, *block)]);
+        }
+        phi
+    }
+
+    pub fn call(&self, function: Function, arguments: &[Value]) -> CallSiteValue<'static> {
+        let arguments: Vec<BasicMetadataValueEnum> = arguments.iter().map(|&a| a.into()).collect();
+        let call = built(self.builder.build_call(function, &arguments, ""));
+        call.set_call_convention(function.get_call_conventions());
+        call
+    }
+
+    pub fn call_for_value(&self, function: Function, arguments: &[Value]) -> Value {
+        let call = self.call(function, arguments);
+        call.try_as_basic_value().unwrap_basic()
+    }
+
+    pub fn ret(&self, value: Option<Int>) {
+        let value = value.as_ref().map(|value| value as &dyn BasicValue);
+        built(self.builder.build_return(value));
+    }
+}

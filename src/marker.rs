@@ -1,0 +1,94 @@
+//! A marker is an increment kept as a call while the optimiser runs:
+//!
+//! ```llvm
+//! call void @instrlower.add(ptr @__profc_foo, i64 1)
+//! declare void @instrlower.add(ptr, i64) memory(inaccessiblemem: readwrite) nounwind willreturn
+//! ```
+//!
+//! A real store might alias anything. A marker cannot, so the program's own loads and stores are
+//! optimised as if it were not instrumented.
+
+use crate::effects::{self, HiddenState};
+use crate::llvm::{Block, Cursor, Function, GlobalExt, Instruction, InstructionExt, Module};
+use crate::update::Addition;
+
+/// For a plain and for an atomic addition.
+const NAMES: [&str; 2] = ["instrlower.add", "instrlower.add.atomic"];
+
+/// What the inliner charges for a marker: three instructions. Less makes faster but much larger code.
+const INLINE_COST: u32 = 15;
+/// Under `share`, most inlined markers vanish.
+const SHARED_INLINE_COST: u32 = 5;
+
+#[derive(Clone, Copy)]
+pub struct Marker {
+    pub call: Instruction,
+    pub addition: Addition,
+}
+
+impl Marker {
+    pub fn erase(self) {
+        self.call.erase_from_basic_block();
+    }
+}
+
+pub fn emit(cursor: &Cursor, addition: Addition) {
+    let marker = declare(cursor.module, addition.atomic, INLINE_COST);
+    cursor.call(marker, &[addition.counter.into(), addition.step.into()]);
+}
+
+/// Tells the inliner that this module's markers will be shared. Call it before emitting any.
+pub fn expect_sharing(module: &Module) {
+    declare(module, false, SHARED_INLINE_COST);
+}
+
+fn declare(module: &Module, atomic: bool, inline_cost: u32) -> Function {
+    let context = module.context();
+    let parameters = [module.pointer_type().into(), context.i64_type().into()];
+    let kind = context.void_type().fn_type(&parameters, false);
+    module.declare(NAMES[usize::from(atomic)], kind, |marker| {
+        let inline_cost = crate::knob("COST", inline_cost as u64) as u32;
+        effects::describe_stand_in(module, marker, HiddenState::ReadWrite, inline_cost);
+    })
+}
+
+/// Recognises one module's markers.
+pub struct Markers([Option<Function>; 2]);
+
+impl Markers {
+    /// `None` if the module has no markers.
+    pub fn of(module: &Module) -> Option<Self> {
+        let functions = NAMES.map(|name| module.get_function(name));
+        functions
+            .iter()
+            .any(Option::is_some)
+            .then_some(Self(functions))
+    }
+
+    pub fn read(&self, call: Instruction) -> Option<Marker> {
+        let callee = Some(call.callee()?);
+        let variant = self.0.iter().position(|&function| function == callee)?;
+        let addition = Addition {
+            counter: call.pointer_operand(0)?,
+            step: call.int_operand(1)?,
+            atomic: variant == 1,
+        };
+        Some(Marker { call, addition })
+    }
+
+    pub fn in_block(&self, block: Block) -> Vec<Marker> {
+        let instructions = block.get_instructions();
+        instructions.filter_map(|call| self.read(call)).collect()
+    }
+
+    pub fn in_function(&self, function: Function) -> Vec<Marker> {
+        let blocks = function.get_basic_block_iter();
+        blocks.flat_map(|block| self.in_block(block)).collect()
+    }
+
+    pub fn erase_declarations(self) {
+        for function in self.0.into_iter().flatten() {
+            function.as_global_value().erase_if_unused();
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! Lifts a marker out of a small conditional block, so that the branch can still become a select.
+//!
+//! ```llvm
+//!   br i1 %c, label %then, label %join      |    %step = zext i1 %c to i64
+//! then:                                     |    call void @instrlower.add(ptr @n, i64 %step)
+//!   call void @instrlower.add(ptr @n, i64 1)|    br i1 %c, label %then, label %join
+//!   br label %join                          |  then:
+//!                                           |    br label %join
+//! ```
+//!
+//! Where the branch survives all the same, the marker goes back.
+
+use inkwell::IntPredicate;
+use inkwell::values::InstructionOpcode as Opcode;
+
+use crate::llvm::{
+    Block, BlockExt, Cursor, Function, FunctionExt, Instruction, InstructionExt, Int, Module,
+    ValueExt,
+};
+use crate::marker::{self, Marker, Markers};
+use crate::update::Addition;
+
+/// LLVM does not flatten a branch around more of the program's instructions than this.
+const MOST_INSTRUCTIONS: usize = 4;
+
+pub fn if_convert(module: &Module, function: Function) -> bool {
+    let Some(markers) = Markers::of(module) else {
+        return false;
+    };
+    if crate::knob("IFC", 1) == 0 {
+        return false;
+    }
+    let mut changed = false;
+    for head in function.get_basic_block_iter() {
+        let Some((condition, [if_true, if_false])) = head.branch() else {
+            continue;
+        };
+        let arms = [if_true, if_false].map(|block| Arm::of(block, head, &markers));
+        let is_diamond = arms.iter().all(Option::is_some)
+            && matches!(if_true.successors()[..], [join] if if_false.successors() == [join]);
+        for (arm, (other, taken_when)) in arms.into_iter().zip([(if_false, true), (if_true, false)])
+        {
+            let rejoins = |arm: &Arm| {
+                is_diamond
+                    || (arm.block.successors().contains(&other)
+                        && (crate::knob("CHAIN", 1) == 1 || arm.block.successors().len() == 1))
+            };
+            if let Some(arm) = arm.filter(rejoins).filter(|arm| !arm.markers.is_empty()) {
+                arm.lift(module, head, condition, taken_when);
+                changed = true;
+            }
+        }
+    }
+    changed
+}
+
+/// One side of a branch, that only its markers keep from being run unconditionally.
+struct Arm {
+    block: Block,
+    markers: Vec<Marker>,
+    /// What computes the steps of markers that were lifted into this block, in order.
+    steps: Vec<Instruction>,
+}
+
+impl Arm {
+    fn of(block: Block, head: Block, markers: &Markers) -> Option<Self> {
+        let ends_plainly = block.terminator().get_opcode() == Opcode::Br;
+        (ends_plainly && block != head && block.only_predecessor() == Some(head)).then_some(())?;
+        let (mut found, mut computations) = (Vec::new(), Vec::new());
+        let mut size = 0;
+        for instruction in block.get_instructions() {
+            if let Some(marker) = markers.read(instruction) {
+                found.push(marker);
+            } else if !instruction.is_annotation() && !instruction.is_terminator() {
+                let serves_markers = |user| markers.read(user).is_some();
+                size += usize::from(!instruction.users().into_iter().all(serves_markers));
+                (size <= MOST_INSTRUCTIONS && instruction.is_speculatable()).then_some(())?;
+                computations.push(instruction);
+            }
+        }
+
+        let mut needed: Vec<_> = (found.iter())
+            .filter_map(|marker| marker.addition.step.as_instruction())
+            .collect();
+        let mut steps = Vec::new();
+        for &instruction in computations.iter().rev() {
+            if needed.contains(&instruction) {
+                // A load or a call may carry promises that hold only under the condition.
+                (!instruction.is_call() && instruction.get_opcode() != Opcode::Load)
+                    .then_some(())?;
+                needed.extend(instruction.instruction_operands());
+                steps.insert(0, instruction);
+            }
+        }
+        let has_fixed_counters = found
+            .iter()
+            .all(|marker| marker.addition.counter.is_const());
+        has_fixed_counters.then_some(Self {
+            block,
+            markers: found,
+            steps,
+        })
+    }
+
+    fn lift(self, module: &Module, head: Block, condition: Int, taken_when: bool) {
+        let branch = head.terminator();
+        for instruction in self.steps {
+            instruction.move_before(branch);
+        }
+        let cursor = Cursor::before(module, branch);
+        let zero = module.i64(0);
+        for marker in self.markers {
+            let step = match taken_when {
+                true => cursor.select(condition, marker.addition.step, zero),
+                false => cursor.select(condition, zero, marker.addition.step),
+            };
+            marker::emit(
+                &cursor,
+                Addition {
+                    step,
+                    ..marker.addition
+                },
+            );
+            marker.erase();
+        }
+    }
+}
+
+/// Returns markers to the arms of surviving branches, and drops those that add nothing. An atomic
+/// addition is so slow that it is worth a new branch.
+pub fn undo_if_conversion(module: &Module, markers: &Markers, function: Function) {
+    for head in function.reverse_post_order() {
+        // Last first, so that each marker put at the top of an arm goes before those it preceded.
+        for instruction in head
+            .get_instructions()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+        {
+            match markers.read(instruction) {
+                Some(marker) => return_to_arm(module, marker),
+                None if instruction.is_call() && !instruction.is_annotation() => break,
+                None => {}
+            }
+        }
+    }
+    for marker in markers.in_function(function) {
+        let step = marker.addition.step;
+        if step.is_null() {
+            marker.erase();
+        } else if marker.addition.atomic && !step.is_const() {
+            let is_needed =
+                Cursor::before(module, marker.call).compare(IntPredicate::NE, step, module.i64(0));
+            marker
+                .call
+                .move_before(marker.call.insert_if(is_needed, false));
+        }
+    }
+}
+
+fn return_to_arm(module: &Module, marker: Marker) {
+    let head = marker.call.block();
+    let Some((condition, targets)) = head.branch() else {
+        return;
+    };
+    let Some((taken_when, step)) = conditional_step(module, marker.addition.step, condition) else {
+        return;
+    };
+    let successor = u32::from(!taken_when);
+    let target = targets[successor as usize];
+    let arm = match target.only_predecessor() {
+        Some(_) => Some(target),
+        None if targets[0] == targets[1] => None,
+        None => head.split_critical_edge(successor),
+    };
+    if let Some(start) = arm.and_then(Block::start) {
+        marker::emit(
+            &Cursor::before(module, start),
+            Addition {
+                step,
+                ..marker.addition
+            },
+        );
+        marker.erase();
+    }
+}
+
+/// If `step` is 0 for one value of `condition`: the other value, and the step in that case.
+fn conditional_step(module: &Module, step: Int, condition: Int) -> Option<(bool, Int)> {
+    let computation = step.as_instruction()?;
+    let agrees = polarity(computation.int_operand(0)?, condition)?;
+    match computation.get_opcode() {
+        Opcode::ZExt => Some((agrees, module.i64(1))),
+        Opcode::Select => match (computation.int_operand(1)?, computation.int_operand(2)?) {
+            (step, zero) if zero.is_null() => Some((agrees, step)),
+            (zero, step) if zero.is_null() => Some((!agrees, step)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// `true` if two conditions are the same, and `false` if they are opposites.
+fn polarity(first: Int, second: Int) -> Option<bool> {
+    let is_opposite = negated(first) == Some(second) || negated(second) == Some(first);
+    (first == second || is_opposite).then_some(first == second)
+}
+
+/// The condition that this one is the negation of.
+pub fn negated(condition: Int) -> Option<Int> {
+    let negation = condition.as_instruction()?;
+    let all_ones = condition.get_type().const_all_ones();
+    (negation.get_opcode() == Opcode::Xor && negation.int_operand(1)? == all_ones)
+        .then(|| negation.int_operand(0))?
+}

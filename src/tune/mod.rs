@@ -1,0 +1,8 @@
+//! Moves markers out of the optimiser's way, so that it can do what it would to plain code.
+
+mod if_conversion;
+mod loops;
+mod promotion;
+
+pub use if_conversion::{if_convert, undo_if_conversion};
+pub use promotion::Promoter;
