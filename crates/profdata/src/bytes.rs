@@ -61,18 +61,18 @@ impl<'a> Cursor<'a> {
         &self.bytes[self.position..]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, size: u64, section: &'static str) -> Result<&'a [u8], ReadError> {
         let rest = self.rest();
         if size > rest.len() as u64 {
-            return Err(self.shortage(self.position as u64, size, section));
+            return Err(self.clone().shortage(self.position as u64, size, section));
         }
         self.position += size as usize;
         Ok(&rest[..size as usize])
     }
 
     /// Takes `count` items of `size` bytes.
-    #[inline]
+    #[inline(always)]
     pub fn array(
         &mut self,
         count: u64,
@@ -83,7 +83,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes `size` bytes, and the padding that makes them whole words.
-    #[inline]
+    #[inline(always)]
     pub fn padded(&mut self, size: u64, section: &'static str) -> Result<&'a [u8], ReadError> {
         let padded = size
             .checked_next_multiple_of(WORD as u64)
@@ -92,7 +92,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes `size` bytes as a cursor of their own.
-    #[inline]
+    #[inline(always)]
     pub fn piece(&mut self, size: u64, section: &'static str) -> Result<Self, ReadError> {
         let position = self.position;
         self.take(size, section)?;
@@ -107,7 +107,7 @@ impl<'a> Cursor<'a> {
     /// A cursor at an absolute offset, where at least a word must follow.
     pub fn at(&self, offset: u64, section: &'static str) -> Result<Self, ReadError> {
         if offset > self.bytes.len() as u64 {
-            return Err(self.shortage(offset, WORD as u64, section));
+            return Err(self.clone().shortage(offset, WORD as u64, section));
         }
         Ok(Self {
             position: offset as usize,
@@ -115,23 +115,24 @@ impl<'a> Cursor<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn u16(&mut self, section: &'static str) -> Result<u16, ReadError> {
         Ok(self.order.u16(self.take(2, section)?, 0))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn u32(&mut self, section: &'static str) -> Result<u32, ReadError> {
         Ok(self.order.u32(self.take(4, section)?, 0))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn word(&mut self, section: &'static str) -> Result<u64, ReadError> {
         Ok(self.order.u64(self.take(8, section)?, 0))
     }
 
+    /// Takes a copy, so that callers can keep their cursor in registers.
     #[cold]
-    fn shortage(&self, offset: u64, wanted: u64, section: &'static str) -> ReadError {
+    fn shortage(self, offset: u64, wanted: u64, section: &'static str) -> ReadError {
         let found = (self.bytes.len() as u64).saturating_sub(offset);
         if self.is_piece {
             let cause = format!(

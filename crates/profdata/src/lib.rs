@@ -32,12 +32,14 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod active;
 mod bytes;
 mod error;
 mod indexed;
 mod kind;
 mod limits;
 mod merge;
+mod name_map;
 mod profile;
 mod raw;
 mod read;

@@ -8,6 +8,7 @@ use crate::{Profile, ReadError, indexed, raw, text};
 
 /// Enough of a file to tell its format.
 const HEAD_SIZE: usize = 1024;
+const PAGE_SIZE: usize = 4096;
 pub(crate) const SAMPLE_UNSUPPORTED: &str =
     "sample profiles are not supported, only instrumentation profiles";
 
@@ -54,8 +55,8 @@ pub fn is_raw_profile(head: &[u8]) -> bool {
 /// to read and to merge. Use one reader for a whole merge, from as many threads as you like.
 #[derive(Default)]
 pub struct Reader {
-    programs: raw::Programs,
-    checked_names: indexed::CheckedNames,
+    raw_programs: raw::Programs,
+    indexed_programs: indexed::Programs,
 }
 
 impl Reader {
@@ -66,8 +67,8 @@ impl Reader {
             return Ok(Vec::new());
         }
         match detect(bytes)? {
-            Detected::Raw => raw::read(bytes, &self.programs),
-            Detected::Indexed => Ok(vec![indexed::read(bytes, &self.checked_names)?]),
+            Detected::Raw => raw::read(bytes, &self.raw_programs),
+            Detected::Indexed => Ok(vec![indexed::read(bytes, &self.indexed_programs)?]),
             Detected::Text => Ok(vec![text::read(bytes)?]),
         }
     }
@@ -81,12 +82,22 @@ impl Reader {
         buffer: &mut Vec<u8>,
     ) -> Result<Vec<Profile>, ReadError> {
         buffer.clear();
-        check_file_size(known_size.unwrap_or(0))?;
+        if let Some(size) = known_size {
+            check_file_size(size)?;
+            // On some processors the kernel copies three times more slowly to an address just past
+            // a page's start, which is where `malloc` puts large blocks.
+            if buffer
+                .try_reserve((size as usize).saturating_add(2 * PAGE_SIZE))
+                .is_ok()
+            {
+                buffer.resize(buffer.as_ptr().addr().wrapping_neg() % PAGE_SIZE, 0);
+            }
+        }
+        let start = buffer.len();
         if source.by_ref().take(HEAD_SIZE as u64).read_to_end(buffer)? == HEAD_SIZE {
-            detect(buffer)?;
-            buffer.reserve(known_size.unwrap_or(0) as usize);
+            detect(&buffer[start..])?;
             source.take(MAX_FILE_SIZE).read_to_end(buffer)?;
         }
-        self.parse(buffer)
+        self.parse(&buffer[start..])
     }
 }

@@ -25,7 +25,8 @@ pub(crate) fn unpack_names(
     allowance: &mut Allowance,
 ) -> Result<Vec<u8>, ReadError> {
     let malformed = |cause: String| ReadError::malformed(section, cause);
-    let mut names = Vec::new();
+    // Mangled names seldom pack tighter than this, and growing the buffer would copy it.
+    let mut names = Vec::with_capacity(list.len().saturating_mul(16).min(1 << 28));
     // Linkers may put zeros between chunks.
     while let Some(start) = list.iter().position(|&byte| byte != 0) {
         list = &list[start..];
@@ -132,7 +133,6 @@ pub(crate) fn write_binary_ids(out: &mut Vec<u8>, ids: &[Vec<u8>]) {
 ///
 /// A block is its size (u32) and kind count (u32), then for each kind: the kind (u32), its site
 /// count (u32), a byte per site with the number of its values, padding, and (value, count) words.
-#[inline]
 pub(crate) fn read_value_block(
     cursor: &mut Cursor,
     sites: &mut Vec<Site>,

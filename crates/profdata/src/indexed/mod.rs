@@ -5,9 +5,11 @@
 
 mod header;
 mod order;
+mod programs;
 mod read;
 mod write;
 
 pub(crate) use header::{Layout, begins};
-pub(crate) use read::{CheckedNames, read};
+pub(crate) use programs::Programs;
+pub(crate) use read::read;
 pub(crate) use write::write;

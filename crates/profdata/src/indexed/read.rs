@@ -1,16 +1,12 @@
 //! Reads indexed profiles of every version.
 
-use std::hash::BuildHasher;
-use std::sync::{Arc, RwLock};
-
-use foldhash::HashSet;
-use foldhash::quality::RandomState;
-
 use super::header::{Header, Layout, Section};
+use super::programs::{Programs, TableBuilder};
+use crate::active::active_records;
 use crate::bytes::{ByteOrder, Cursor, WORD};
 use crate::kind::MEMPROF_UNSUPPORTED;
 use crate::limits::Allowance;
-use crate::profile::{FunctionTable, Record, SiteSpan, Span};
+use crate::profile::{Record, SiteSpan, Span};
 use crate::sections::{
     BINARY_IDS, VTABLE_NAMES, read_binary_ids, read_value_block, read_vtable_names,
 };
@@ -18,10 +14,12 @@ use crate::{Format, FunctionHash, NameHash, Profile, ProfileKind, ReadError, Tra
 
 const SUMMARY: &str = "summary";
 const TABLE: &str = "hash table";
-const RECORDS: &str = "function records";
+pub(super) const RECORDS: &str = "function records";
+/// What ends nearly every name's data.
+const EMPTY_VALUE_BLOCK: [u8; WORD] = [8, 0, 0, 0, 0, 0, 0, 0];
 const TRACES: &str = "temporal traces";
 
-pub(crate) fn read(bytes: &[u8], checked_names: &CheckedNames) -> Result<Profile, ReadError> {
+pub(crate) fn read(bytes: &[u8], programs: &Programs) -> Result<Profile, ReadError> {
     let mut cursor = Cursor::new(bytes, ByteOrder::Little);
     let header = Header::read(&mut cursor)?;
     let (layout, kind) = (header.layout, header.kind);
@@ -50,17 +48,20 @@ pub(crate) fn read(bytes: &[u8], checked_names: &CheckedNames) -> Result<Profile
         ));
     };
     let buckets = cursor.piece(buckets_size, RECORDS)?;
-    let table = read_table(&mut cursor, buckets, layout, &mut profile)?;
-    checked_names.check(&table)?;
+    let table = read_table(&mut cursor, buckets, layout, programs, &mut profile)?;
+    let (table, is_shared) = programs.finish(table)?;
+    profile.table = table;
+    profile.active = is_shared.then(|| active_records(&profile));
+    // Records may share a name, and the merge gives each its own.
     let mut allowance = Allowance::for_file(bytes);
     allowance.spend(
-        table
+        profile
+            .table
             .records
             .iter()
             .map(|record| u64::from(record.name.len))
             .sum(),
     )?;
-    profile.table = Arc::new(table);
 
     let mut end = cursor.position();
     if layout.has(Section::BinaryIds) {
@@ -103,24 +104,22 @@ fn read_table(
     cursor: &mut Cursor,
     mut buckets: Cursor,
     layout: Layout,
+    programs: &Programs,
     profile: &mut Profile,
-) -> Result<FunctionTable, ReadError> {
+) -> Result<TableBuilder, ReadError> {
     let (bucket_count, name_count) = (cursor.word(TABLE)?, cursor.word(TABLE)?);
     let offsets = cursor.array(bucket_count, WORD, TABLE)?;
-    // A name takes at least five words, which bounds what the claimed count can reserve.
-    let size = buckets.rest().len();
-    let records = Vec::with_capacity(name_count.min((size / (5 * WORD)) as u64) as usize);
-    let mut table = FunctionTable {
-        records,
-        names: Vec::with_capacity(size),
-    };
+    let mut table = programs.begin(name_count, buckets.rest().len());
     let mut names_found = 0;
-    for offset in cursor.order.words(offsets).filter(|&offset| offset != 0) {
+    // Restating the order lets the compiler drop the other from this loop.
+    buckets.order = ByteOrder::Little;
+    for offset in ByteOrder::Little
+        .words(offsets)
+        .filter(|&offset| offset != 0)
+    {
         if offset != buckets.position() as u64 {
-            let cause = format!(
-                "it puts a bucket at offset {offset}, but the next is at {}",
-                buckets.position()
-            );
+            let next = buckets.position();
+            let cause = format!("it puts a bucket at offset {offset}, but the next is at {next}");
             return Err(ReadError::malformed(TABLE, cause));
         }
         for _ in 0..buckets.u16(RECORDS)? {
@@ -138,15 +137,16 @@ fn read_table(
 }
 
 /// Reads one name and its records.
+#[inline(always)]
 fn read_item(
     buckets: &mut Cursor,
     layout: Layout,
-    table: &mut FunctionTable,
+    table: &mut TableBuilder,
     profile: &mut Profile,
 ) -> Result<(), ReadError> {
     let name_hash = NameHash(buckets.word(RECORDS)?);
     let (name_size, data_size) = (buckets.word(RECORDS)?, buckets.word(RECORDS)?);
-    let name = Span::append(&mut table.names, buckets.take(name_size, RECORDS)?);
+    let name = table.push_name(buckets.take(name_size, RECORDS)?);
     let mut data = buckets.piece(data_size, RECORDS)?;
     loop {
         let offset = data.position();
@@ -163,24 +163,30 @@ fn read_item(
             ));
         }
         let (first_counter, first_byte) = (profile.counters.len(), profile.bitmaps.len());
-        profile
-            .counters
-            .extend(data.order.words(data.array(counter_count, WORD, RECORDS)?));
+        // Most functions have too few counters for a bulk copy to pay.
+        for count in ByteOrder::Little.words(data.array(counter_count, WORD, RECORDS)?) {
+            profile.counters.push(count);
+        }
         if layout.bitmaps {
             let size = data.word(RECORDS)?;
-            let words = data.order.words(data.array(size, WORD, RECORDS)?);
-            profile.bitmaps.extend(words.map(|word| word as u8));
+            for word in ByteOrder::Little.words(data.array(size, WORD, RECORDS)?) {
+                profile.bitmaps.push(word as u8);
+            }
         }
         let mut sites = SiteSpan {
             start: profile.sites.len() as u32,
             counts: [0; 3],
         };
-        if layout.value_blocks {
-            sites.counts = read_value_block(&mut data, &mut profile.sites)?;
+        if layout.value_blocks && data.rest() == EMPTY_VALUE_BLOCK {
+            data.word(RECORDS)?;
+        } else if layout.value_blocks {
+            let mut block = data.clone();
+            sites.counts = read_value_block(&mut block, &mut profile.sites)?;
+            data.take((block.position() - data.position()) as u64, RECORDS)?;
         }
         let counters = Span::between(first_counter, profile.counters.len());
         let bitmap = Span::between(first_byte, profile.bitmaps.len());
-        table.records.push(Record {
+        table.push_record(Record {
             name_hash,
             hash,
             name,
@@ -206,48 +212,4 @@ fn read_traces(cursor: &mut Cursor, profile: &mut Profile) -> Result<(), ReadErr
         });
     }
     Ok(())
-}
-
-/// Fingerprints of the names whose stored hash was found right. MD5 costs more than all the rest
-/// of reading, and the inputs of a merge mostly have the same names.
-#[derive(Default)]
-pub(crate) struct CheckedNames {
-    fingerprinter: RandomState,
-    checked: RwLock<HashSet<u64>>,
-}
-
-impl CheckedNames {
-    fn check(&self, table: &FunctionTable) -> Result<(), ReadError> {
-        const UNPOISONED: &str = "no holder of this lock panics";
-        let checked = self.checked.read().expect(UNPOISONED);
-        let unchecked: Vec<_> = (table.records.chunk_by(|a, b| a.name == b.name))
-            .map(|of_name| &of_name[0])
-            .map(|record| {
-                (
-                    record,
-                    self.fingerprinter
-                        .hash_one((record.name_hash, table.name(record))),
-                )
-            })
-            .filter(|(_, fingerprint)| !checked.contains(fingerprint))
-            .collect();
-        drop(checked);
-        for (record, _) in &unchecked {
-            let name = table.name(record);
-            if NameHash::of(name) != record.name_hash {
-                let cause = format!(
-                    "the name {:?} does not match its stored hash",
-                    String::from_utf8_lossy(name)
-                );
-                return Err(ReadError::malformed(RECORDS, cause));
-            }
-        }
-        if !unchecked.is_empty() {
-            self.checked
-                .write()
-                .expect(UNPOISONED)
-                .extend(unchecked.iter().map(|&(_, fingerprint)| fingerprint));
-        }
-        Ok(())
-    }
 }

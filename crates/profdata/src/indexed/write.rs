@@ -9,7 +9,7 @@ use crate::{Function, Profile, ProfileKind, Summary};
 
 /// Writes a merged profile, which is sorted by name, as the given release would.
 pub(crate) fn write(profile: &Profile, layout: Layout, llvm_release: u32) -> Vec<u8> {
-    let mut out = Vec::new();
+    let mut out = Vec::with_capacity(likely_size(profile));
     let mut header = Header::begin(&mut out, layout, profile.kind);
     write_summary(&mut out, profile, false);
     if profile.kind.contains(ProfileKind::CONTEXT_SENSITIVE) {
@@ -58,6 +58,14 @@ pub(crate) fn write(profile: &Profile, layout: Layout, llvm_release: u32) -> Vec
     }
     header.finish(&mut out);
     out
+}
+
+/// A little more than most files need, since growing the buffer would copy it.
+fn likely_size(profile: &Profile) -> usize {
+    let values: usize = profile.sites.iter().map(|site| 2 + 2 * site.len()).sum();
+    let words =
+        16 * profile.table.records.len() + profile.counters.len() + profile.bitmaps.len() + values;
+    profile.table.names.len() + WORD * words
 }
 
 /// The hash alone decides which summary a function is in, even in a front-end profile, where the

@@ -3,13 +3,13 @@
 //! The first run of a program looks each function up. That leaves a plan, with which later runs
 //! touch only the functions that they executed.
 
-use std::collections::hash_map::Entry;
 use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 
 use super::sites::{self, Weight};
 use super::warnings::{FileIndex, Problem, Subject, Warnings};
+use crate::name_map::NameMap;
 use crate::profile::{FunctionTable, Record, Site, SiteSpan, Span};
 use crate::{Function, FunctionHash, NameHash, Profile, PseudoCount, ValueKind};
 
@@ -29,7 +29,9 @@ struct Plan {
 
 #[derive(Default)]
 pub(super) struct Functions {
-    slots: HashMap<(NameHash, FunctionHash), Slot>,
+    /// The first function of each name, which is nearly always the only one.
+    slots: NameMap<Slot>,
+    namesakes: HashMap<(NameHash, FunctionHash), Slot>,
     table: FunctionTable,
     /// The file that brought each function.
     first_files: Vec<FileIndex>,
@@ -95,7 +97,7 @@ impl Functions {
                 .functions()
                 .map(|function| self.enter(function, file, weight, warnings))
                 .collect();
-            // Only a table that its reader remembers can come again.
+            // Readers find the active records only where they expect the table again.
             if profile.active.is_some() {
                 self.keep_plan(
                     profile,
@@ -131,7 +133,7 @@ impl Functions {
 
     /// The sums, sorted by name. Functions that share a name stay in the order of their arrival.
     pub fn finish(mut self) -> Profile {
-        drop((self.slots, self.plans));
+        drop((self.slots, self.namesakes, self.plans));
         let table = &self.table;
         let mut order: Vec<(&[u8], usize)> = table
             .records
@@ -158,6 +160,7 @@ impl Functions {
         self.table.records.reserve(profile.table.records.len());
         self.table.names.reserve(profile.table.names.len());
         self.counters.reserve(profile.counters.len());
+        self.first_files.reserve(profile.table.records.len());
     }
 
     fn keep_plan(&mut self, profile: &Profile, plan: Plan) {
@@ -177,17 +180,18 @@ impl Functions {
         weight: Weight,
         warnings: &mut Warnings,
     ) -> Slot {
-        let slot = match self
-            .slots
-            .entry((function.record.name_hash, function.hash()))
-        {
-            Entry::Occupied(known) => {
-                let slot = *known.get();
-                self.add_to(slot, function, weight, warnings);
-                return slot;
-            }
-            Entry::Vacant(new) => *new.insert(self.table.records.len() as Slot),
-        };
+        let (name_hash, unused) = (function.record.name_hash, self.table.records.len() as Slot);
+        let mut slot = *self.slots.entry(name_hash).or_insert(unused);
+        if slot != unused && self.table.records[slot as usize].hash != function.hash() {
+            slot = *self
+                .namesakes
+                .entry((name_hash, function.hash()))
+                .or_insert(unused);
+        }
+        if slot != unused {
+            self.add_to(slot, function, weight, warnings);
+            return slot;
+        }
         let record = Record {
             name: Span::append(&mut self.table.names, function.name()),
             counters: Span::append(&mut self.counters, function.counters()),

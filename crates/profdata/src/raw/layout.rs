@@ -17,7 +17,7 @@ pub(super) const MAGICS: [([u8; WORD], ByteOrder, usize); 4] = [
 ];
 
 /// What one raw version holds.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Layout {
     version: u32,
     binary_ids: bool,
@@ -37,6 +37,7 @@ const LAYOUTS: [Layout; 5] = [
 ];
 
 /// A raw header. A word that its version lacks is 0.
+#[derive(Clone, PartialEq, Eq)]
 pub(super) struct Header {
     layout: Layout,
     pub order: ByteOrder,
@@ -78,7 +79,7 @@ impl Header {
         };
         let kind = ProfileKind::from_version_word(version_word)?;
         let mut word = |present: bool| if present { cursor.word(HEADER) } else { Ok(0) };
-        let header = Self {
+        let mut header = Self {
             layout,
             order,
             pointer_size,
@@ -100,6 +101,10 @@ impl Header {
             vtable_names_size: word(layout.vtables)?,
         };
         let last_value_kind = word(true)?;
+        if header.bitmap_size == 0 {
+            // It means nothing then, and differs from run to run.
+            header.bitmap_delta = 0;
+        }
         if last_value_kind >= header.value_kinds() as u64 {
             let cause = format!("value kind {last_value_kind} is unknown in raw version {version}");
             return Err(ReadError::Unsupported(cause));
@@ -154,6 +159,20 @@ impl Header {
             site_counts: field(2, self.value_kinds()),
             bitmap_size: field(4, bitmaps),
             size: field(WORD, 0),
+        }
+    }
+
+    /// Whether two sections of records under this header differ at most in what the loader moves:
+    /// each record's function address and values pointer.
+    pub fn same_but_for_addresses(&self, ours: &[u8], theirs: &[u8]) -> bool {
+        let fields = self.record_fields();
+        let mut mask = [0xff; 64];
+        mask[fields.address..fields.counter_count].fill(0);
+        match fields.size {
+            40 => same_under_mask::<40>(ours, theirs, &mask),
+            48 => same_under_mask::<48>(ours, theirs, &mask),
+            64 => same_under_mask::<64>(ours, theirs, &mask),
+            _ => false,
         }
     }
 
@@ -261,6 +280,25 @@ impl Header {
         }
         Ok(true)
     }
+}
+
+/// With the size a constant, this compiles to a few vector instructions for each record.
+fn same_under_mask<const SIZE: usize>(ours: &[u8], theirs: &[u8], mask: &[u8; 64]) -> bool {
+    let mut differences = [0; SIZE];
+    for (a, b) in ours
+        .as_chunks::<SIZE>()
+        .0
+        .iter()
+        .zip(theirs.as_chunks::<SIZE>().0)
+    {
+        for byte in 0..SIZE {
+            differences[byte] |= a[byte] ^ b[byte];
+        }
+    }
+    differences
+        .iter()
+        .zip(mask)
+        .all(|(difference, mask)| difference & mask == 0)
 }
 
 /// Byte offsets within a function record.

@@ -12,10 +12,11 @@ use layout::{Header, MAGICS, RECORDS};
 use programs::NAMES;
 pub(crate) use programs::Programs;
 
+use crate::active::active_records;
 use crate::bytes::{ByteOrder, Cursor, WORD};
 use crate::kind::CORRELATED;
 use crate::limits::Allowance;
-use crate::profile::{Caveat, FunctionTable, Site, Span};
+use crate::profile::{Caveat, FunctionTable, Site};
 use crate::sections::{
     VALUE_BLOCKS, VTABLE_NAMES, read_binary_ids, read_value_block, read_vtable_names,
 };
@@ -153,41 +154,5 @@ impl RawFile<'_> {
                 self.first_runs.push((timestamp, record.name_hash));
             }
         }
-    }
-}
-
-/// The records that measured anything. Most functions do not run in most runs, and finding those
-/// here, on the reading thread, leaves little for the merge, which takes one input at a time.
-fn active_records(profile: &Profile) -> Vec<u32> {
-    let counters = RunningTotal::of(profile.counters.iter().map(|&count| count != 0));
-    let bitmaps = RunningTotal::of(profile.bitmaps.iter().map(|&byte| byte != 0));
-    let sites = RunningTotal::of(profile.sites.iter().map(|site| !site.is_empty()));
-    let only_counters = profile.bitmaps.is_empty() && profile.sites.is_empty();
-    let records = (0..).zip(&profile.table.records);
-    let active = records.filter(|(_, record)| {
-        counters.any(record.counters)
-            || !only_counters && (bitmaps.any(record.bitmap) || sites.any(record.sites.all()))
-    });
-    active.map(|(index, _)| index).collect()
-}
-
-/// Tells whether a span holds any marked item without a loop, whose varying length would be
-/// mispredicted for nearly every function.
-struct RunningTotal(Vec<u32>);
-
-impl RunningTotal {
-    fn of(marks: impl ExactSizeIterator<Item = bool>) -> Self {
-        let mut totals = Vec::with_capacity(marks.len() + 1);
-        let mut total = 0;
-        totals.push(total);
-        totals.extend(marks.map(move |marked| {
-            total += u32::from(marked);
-            total
-        }));
-        Self(totals)
-    }
-
-    fn any(&self, span: Span) -> bool {
-        self.0[span.range().start] != self.0[span.range().end]
     }
 }

@@ -1,8 +1,8 @@
 //! Recognises further runs of a program, so that its names are unpacked and hashed only once.
 //!
 //! A run reuses a table only if its names section is the same byte for byte and every record
-//! decodes to the same thing, so a remembered program never changes a result. Decoded records are
-//! compared, not their bytes, because addresses in them move from run to run.
+//! decodes to the same thing, so a remembered program never changes a result. Usually the bytes
+//! of the records prove that. Up to version 7 all their pointers move, and they must be decoded.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -37,9 +37,36 @@ struct Program {
 }
 
 struct Unpacked {
+    /// A header and a section of records that decode to the table, kept once a second run has come.
+    specimen: OnceLock<(Header, Vec<u8>)>,
     table: Arc<FunctionTable>,
     /// What it took from its file's allowance.
     cost: u64,
+}
+
+impl Unpacked {
+    /// Whether these records, which are as many as ours, decode to our table.
+    fn fits(&self, header: &Header, records: &[u8]) -> Result<bool, ReadError> {
+        if let Some((known_header, known_records)) = self.specimen.get()
+            && header == known_header
+            && header.same_but_for_addresses(known_records, records)
+        {
+            return Ok(true);
+        }
+        let fits = header.decode_records(records, |index, record| {
+            let known = &self.table.records[index];
+            *known
+                == Record {
+                    name: known.name,
+                    ..record
+                }
+        })?;
+        if fits {
+            self.specimen
+                .get_or_init(|| (header.clone(), records.to_vec()));
+        }
+        Ok(fits)
+    }
 }
 
 impl Programs {
@@ -59,25 +86,18 @@ impl Programs {
                 let table = own.insert(unpack(header, records, names, allowance).map(Arc::new));
                 Some(Unpacked {
                     table: table.as_ref().ok()?.clone(),
+                    specimen: OnceLock::new(),
                     cost: allowance.spent_since(before),
                 })
             });
             if let Some(table) = own {
                 return table;
             }
-            if let Some(Unpacked { table, cost }) = known {
-                let same = |index: usize, record: Record| {
-                    let known = &table.records[index];
-                    *known
-                        == Record {
-                            name: known.name,
-                            ..record
-                        }
-                };
-                if header.decode_records(records, same)? {
-                    allowance.spend(*cost)?;
-                    return Ok(table.clone());
-                }
+            if let Some(known) = known
+                && known.fits(header, records)?
+            {
+                allowance.spend(known.cost)?;
+                return Ok(known.table.clone());
             }
             rejected.push(program);
         }

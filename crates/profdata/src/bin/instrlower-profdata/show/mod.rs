@@ -114,7 +114,7 @@ impl<'a> View<'a> {
                 )
             })
             .collect();
-        hottest.sort_by_key(|&(function, count)| (Reverse(count), function.name()));
+        hottest.sort_by_key(|&(_, count)| Reverse(count));
         hottest.truncate(self.args.topn);
         hottest
     }

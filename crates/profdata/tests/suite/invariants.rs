@@ -1,0 +1,54 @@
+//! What must hold for any bytes at all. The fuzz targets share this with the property tests.
+
+use instrlower_profdata::{MergeOptions, Merged, Merger, Profile, Reader, Target};
+
+/// Merges `runs` reads of a file.
+fn merge(runs: usize, mut read: impl FnMut() -> Option<Vec<Profile>>) -> Option<Merged> {
+    let mut options = MergeOptions::default();
+    options.keep_vtable_names = true;
+    let mut merger = Merger::new(options);
+    for _ in 0..runs {
+        merger.add("input", &read()?, 1).ok()?;
+    }
+    Some(merger.finish())
+}
+
+fn merge_once(bytes: &[u8]) -> Merged {
+    merge(1, || Reader::default().parse(bytes).ok()).expect("what we write, we read")
+}
+
+fn indexed(merged: &Merged) -> Vec<u8> {
+    let newest = Target::for_llvm(22).unwrap();
+    merged
+        .to_indexed(newest)
+        .expect("the newest version holds everything")
+        .bytes
+}
+
+fn counts(merged: &Merged) -> Vec<impl Ord + std::fmt::Debug> {
+    let functions = merged.profile().functions();
+    let mut counts: Vec<_> = functions
+        .map(|f| (f.name(), f.hash(), f.counters(), f.bitmap()))
+        .collect();
+    counts.sort();
+    counts
+}
+
+/// The bytes are refused, or they merge alike with and without a reader's memory of them, and
+/// survive both output formats.
+pub fn check(bytes: &[u8]) {
+    // The short cuts for a known program are all in use by its fourth run.
+    const RUNS: usize = 4;
+    let reader = Reader::default();
+    let remembering = merge(RUNS, || reader.parse(bytes).ok());
+    let forgetting = merge(RUNS, || Reader::default().parse(bytes).ok());
+    assert_eq!(
+        remembering.as_ref().map(indexed),
+        forgetting.as_ref().map(indexed)
+    );
+    let Some(merged) = remembering else { return };
+    assert_eq!(counts(&merge_once(&indexed(&merged))), counts(&merged));
+    if let Ok(text) = merged.to_text() {
+        assert_eq!(counts(&merge_once(&text.bytes)), counts(&merged));
+    }
+}

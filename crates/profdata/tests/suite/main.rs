@@ -1,0 +1,17 @@
+//! The writer's tests, as one binary so that they link once.
+//!
+//! Those that need an LLVM release, cargo-llvm-cov or the public profiles say so when they skip.
+
+mod command_line;
+mod compilers;
+mod failures;
+mod invariants;
+mod merging;
+mod model;
+mod oracle;
+mod properties;
+mod public_files;
+mod raw_builder;
+mod show;
+mod support;
+mod versions;
