@@ -17,7 +17,7 @@ pub extern "C" fn claim_slab() {
             return;
         }
         // Until a slab is installed, nothing may call the C library: the program may have its own,
-        // counting, `memcpy`.
+        // counting, version of any function.
         let me = Owner::this_thread();
         match registry::adopt_abandoned(me) {
             Some(slab) => reuse(slab),

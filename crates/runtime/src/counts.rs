@@ -63,17 +63,14 @@ fn for_each_run(mut visit: impl FnMut(Run)) {
     };
     match Format::of_image() {
         Some(format) if has_timestamps() && !IMAGE.records().is_empty() => {
-            // A function from an object built without timestamps may have fewer than eight bytes.
-            for (offset, len) in format.counter_ranges() {
-                let stamp = if len >= 8 && offset.is_multiple_of(8) {
-                    8
-                } else {
-                    0
-                };
-                if stamp != 0 {
-                    visit(Kind::Timestamp, offset, stamp);
-                }
-                visit(counters, offset + stamp, len - stamp);
+            // Objects built with other options may have records that make no sense here.
+            let section = IMAGE.counters.len();
+            let is_sound = |&(offset, len): &(usize, usize)| {
+                len >= 8 && offset.is_multiple_of(8) && len <= section.saturating_sub(offset)
+            };
+            for (offset, len) in format.counter_ranges().filter(is_sound) {
+                visit(Kind::Timestamp, offset, 8);
+                visit(counters, offset + 8, len - 8);
             }
         }
         _ => visit(counters, 0, IMAGE.counters.len()),
@@ -204,16 +201,6 @@ pub fn copy_changes(from: Region, to: Region) {
     for (from, to) in from.words().iter().zip(to.words()) {
         let word = from.load(Relaxed);
         if to.load(Relaxed) != word {
-            to.store(word, Relaxed);
-        }
-    }
-}
-
-/// Copies words into zeroed memory, without touching pages that stay zero.
-pub fn copy_into_zeroed(from: Region, to: Region) {
-    for (from, to) in from.words().iter().zip(to.words()) {
-        let word = from.load(Relaxed);
-        if word != 0 {
             to.store(word, Relaxed);
         }
     }

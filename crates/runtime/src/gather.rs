@@ -6,7 +6,7 @@
 
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::counts::{Counts, Ledger, copy_into_zeroed};
+use crate::counts::{Counts, Ledger, copy_changes};
 use crate::image::IMAGE;
 use crate::memory::Mapping;
 use crate::pool::{self, Pool};
@@ -42,7 +42,7 @@ fn add_group_amounts(amounts: &[AtomicU64]) {
 pub fn move_to_file(lock: &Lock, pool: &Pool, slab: &Slab) {
     empty_into_stock_counters(lock, slab);
     if slab.start_afresh().is_ok() && pool.give_file_to(slab) {
-        pool.stock_ledger().move_pending_to(slab.ledger().live);
+        pool.stock_ledger().move_pending_to(slab.live());
     }
 }
 
@@ -51,7 +51,7 @@ pub fn move_to_file(lock: &Lock, pool: &Pool, slab: &Slab) {
 pub fn into_pool(lock: &Lock, pool: &Pool) -> bool {
     claim::claim_slab();
     into_stock_counters(lock);
-    let save_in = |slab: &Slab| pool.stock_ledger().move_pending_to(slab.ledger().live);
+    let save_in = |slab: &Slab| pool.stock_ledger().move_pending_to(slab.live());
     if let Some(own) = registry::own_slab() {
         if !own.is_file() {
             move_to_file(lock, pool, own);
@@ -80,14 +80,20 @@ pub fn process_total(lock: &Lock, pool: &Pool) -> Result<Mapping> {
     let layout = Layout::of_image();
     let total = Mapping::zeroed(layout.window_len())?;
     layout.counts(total.region()).make_blank();
-    let files = registry::slabs().filter(|slab| slab.is_file());
-    let files = files.map(|slab| (slab.ledger().live, slab.baseline()));
-    for (live, baseline) in files.chain([(Counts::stock(), pool.stock_baseline())]) {
-        // The real baselines must stay where they are.
-        let copy = Mapping::zeroed(layout.window_len())?;
-        copy_into_zeroed(layout.used(baseline), layout.used(copy.region()));
+    // Adding moves a baseline, so it is given a copy.
+    let copy = Mapping::zeroed(layout.window_len())?;
+    let add = |live| {
         let baseline = layout.counts(copy.region());
         Ledger { live, baseline }.move_pending_to(layout.counts(total.region()));
+    };
+    copy_changes(
+        layout.used(pool.stock_baseline()),
+        layout.used(copy.region()),
+    );
+    add(Counts::stock());
+    for slab in registry::slabs().filter(|slab| slab.is_file()) {
+        slab.copy_claimed_contents(copy.region());
+        add(slab.live());
     }
     Ok(total)
 }

@@ -87,10 +87,13 @@ struct ElfHeader {
     segment_count: u16,
 }
 
+const PT_LOAD: u32 = 1;
+const PT_NOTE: u32 = 4;
+
 #[repr(C)]
 struct Segment {
     kind: u32,
-    _flags: u32,
+    flags: u32,
     _offset: usize,
     address: usize,
     _physical_address: usize,
@@ -139,19 +142,39 @@ impl Image {
 
     /// Empty if the linker wrote none.
     pub fn build_id(&self) -> &'static [u8] {
-        const PT_LOAD: u32 = 1;
-        const PT_NOTE: u32 = 4;
-        let of_kind = |kind| self.segments().iter().filter(move |s| s.kind == kind);
-        let (Some(header), Some(first)) = (self.header, of_kind(PT_LOAD).next()) else {
+        let mut notes = self
+            .segments()
+            .iter()
+            .filter(|segment| segment.kind == PT_NOTE);
+        let found =
+            notes.find_map(|notes| find_build_id(self.loaded(notes), notes.alignment.max(4)));
+        found.unwrap_or(&[])
+    }
+
+    /// The code and constants, which are the same in every run.
+    pub fn read_only_segments(&self) -> impl Iterator<Item = &'static [u8]> {
+        const WRITABLE: u32 = 2;
+        const READABLE: u32 = 4;
+        let loads = self
+            .segments()
+            .iter()
+            .filter(|segment| segment.kind == PT_LOAD);
+        let read_only = loads.filter(|segment| segment.flags & (READABLE | WRITABLE) == READABLE);
+        read_only.map(|segment| self.loaded(segment))
+    }
+
+    fn loaded(&self, segment: &Segment) -> &'static [u8] {
+        // The first segment to be loaded begins with the header.
+        let first = self
+            .segments()
+            .iter()
+            .find(|segment| segment.kind == PT_LOAD);
+        let (Some(header), Some(first)) = (self.header, first) else {
             return &[];
         };
-        let load_bias = ptr::from_ref(header).addr().wrapping_sub(first.address);
-        let found = of_kind(PT_NOTE).find_map(|segment| {
-            let start = load_bias.wrapping_add(segment.address);
-            let end = start + segment.file_size;
-            find_build_id(Section { start, end }.contents(), segment.alignment.max(4))
-        });
-        found.unwrap_or(&[])
+        let start = ptr::from_ref(header).addr() + (segment.address - first.address);
+        let end = start + segment.file_size;
+        Section { start, end }.contents()
     }
 
     fn segments(&self) -> &'static [Segment] {

@@ -8,9 +8,9 @@
 //! | Layer | Modules |
 //! |---|---|
 //! | what the program calls | `abi`, `api`, `lifecycle` |
-//! | whose counts are where | `claim`, `gather`, `registry`, `slab`, `counts` |
+//! | whose counts are where | `claim`, `gather`, `registry`, `slab`, `counts`, `snapshot` |
 //! | the pool | `pool`, `pool_file`, `pattern`, `raw_profile` |
-//! | the surroundings | `image`, `stock`, `memory`, `sys`, `text` |
+//! | the surroundings | `image`, `stock`, `memory`, `sys`, `text`, `string_functions` |
 //!
 //! A slab is claimed wherever a thread first counts, which may be in a signal handler or in `malloc`.
 //! So that path allocates nothing, waits for no lock, needs little stack, and makes its own system
@@ -40,7 +40,9 @@ mod pool_file;
 mod raw_profile;
 mod registry;
 mod slab;
+mod snapshot;
 mod stock;
+mod string_functions;
 mod sys;
 mod text;
 

@@ -49,7 +49,7 @@ pub unsafe extern "C" fn start(_count: c_int, arguments: *const *const c_char) {
         // Claiming now gets a file before the program can drop privileges or use up descriptors.
         claim::claim_slab();
         let pattern = stock::initial_pattern();
-        if pool::current().is_some() || pattern::is_continuous(pattern) {
+        if locked(|_| pool::start(pattern)).is_some() || pattern::is_continuous(pattern) {
             api::go_continuous(pattern);
         }
 

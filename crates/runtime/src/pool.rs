@@ -54,7 +54,8 @@ pub fn current_or_initial() -> Option<&'static Pool> {
     current()
 }
 
-/// Starts a pool for a pattern that the program has set, unless there is one.
+/// Starts a pool if the pattern asks for one and there is none yet. From then on, the environment
+/// no longer matters.
 pub fn start(pattern: &[u8]) -> Option<&'static Pool> {
     decide_if(UNDECIDED, || pattern);
     decide_if(ABSENT, || pattern);

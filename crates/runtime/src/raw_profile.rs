@@ -4,6 +4,8 @@
 //! lacks the value blocks that readers insist on. What is described here is the same in every run,
 //! so one description serves to name pool files, to write them and to check them.
 
+use core::array;
+
 use crate::image::{IMAGE, Section};
 use crate::stock;
 
@@ -51,8 +53,13 @@ pub trait Sink {
     fn counts(&mut self, len: usize, blank: u8);
 
     #[inline(always)]
+    fn words<const N: usize>(&mut self, words: [u64; N]) {
+        self.fixed(words.map(u64::to_le_bytes).as_flattened());
+    }
+
+    #[inline(always)]
     fn word(&mut self, word: u64) {
-        self.fixed(&word.to_le_bytes());
+        self.words([word]);
     }
 
     fn pad(&mut self, after_len: usize) {
@@ -118,16 +125,11 @@ impl Format {
             sink.pad(build_id.len());
         }
 
-        let mut has_value_sites = false;
-        for record in self.records() {
-            let (before, addresses_and_after) = record.split_at(self.address_word);
-            let words = before
-                .iter()
-                .chain(&[0, 0])
-                .chain(&addresses_and_after[2..]);
-            words.for_each(|&word| sink.word(word));
-            has_value_sites |= self.value_sites(record).next().is_some();
-        }
+        // This is most of the work of starting up, so it is compiled for each size of record.
+        let has_value_sites = match self.record_words {
+            6 => self.describe_records::<6>(sink),
+            _ => self.describe_records::<8>(sink),
+        };
 
         let blank = if has_byte_counters() { 0xff } else { 0 };
         sink.counts(IMAGE.counters.len(), blank);
@@ -140,6 +142,19 @@ impl Format {
             self.records()
                 .for_each(|record| self.describe_empty_values(record, sink));
         }
+    }
+
+    /// Returns whether any has value sites.
+    #[inline(always)]
+    fn describe_records<const WORDS: usize>(&self, sink: &mut impl Sink) -> bool {
+        let mut kept = [u64::MAX; WORDS];
+        kept[self.address_word..][..2].fill(0);
+        let mut any_record = [0; WORDS];
+        for record in IMAGE.records().as_chunks::<WORDS>().0 {
+            sink.words::<WORDS>(array::from_fn(|index| record[index] & kept[index]));
+            any_record = array::from_fn(|index| any_record[index] | record[index]);
+        }
+        self.value_sites(&any_record).next().is_some()
     }
 
     fn describe_header(&self, sink: &mut impl Sink) {
@@ -189,7 +204,14 @@ impl Format {
     pub fn identity(&self) -> Identity {
         let mut identity = Identity { hash: 0, size: 0 };
         self.describe(&mut identity);
-        identity
+        let size = identity.size;
+        // Builds can differ in their code and still have the same records.
+        if IMAGE.build_id().is_empty() {
+            IMAGE
+                .read_only_segments()
+                .for_each(|segment| identity.fixed(segment));
+        }
+        Identity { size, ..identity }
     }
 
     /// `file` must have the identity's size.
@@ -215,30 +237,40 @@ fn binary_ids_size() -> usize {
     }
 }
 
-/// Tells builds apart. A collision costs nothing, since files are compared before they are used.
+/// Tells builds apart, and gives the size of this one's files.
 pub struct Identity {
     pub hash: u64,
     pub size: usize,
 }
 
 impl Identity {
-    #[inline(always)]
     fn mix(&mut self, word: u64) {
-        // The multiplication is off the dependency chain, which keeps this at two cycles a word.
-        let spread = (word ^ self.size as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        self.hash = self.hash.rotate_left(23).wrapping_add(spread);
+        let product = u128::from(self.hash ^ word) * 0x9e37_79b9_7f4a_7c15;
+        self.hash = (product >> 64) as u64 ^ product as u64;
     }
 }
 
 impl Sink for Identity {
     #[inline(always)]
-    fn fixed(&mut self, bytes: &[u8]) {
-        let (words, rest) = bytes.as_chunks();
-        words
+    fn words<const N: usize>(&mut self, words: [u64; N]) {
+        let folded = words
             .iter()
-            .for_each(|&word| self.mix(u64::from_le_bytes(word)));
-        rest.iter().for_each(|&byte| self.mix(byte.into()));
-        self.size += bytes.len();
+            .fold(0u64, |all, &word| all.rotate_left(23).wrapping_add(word));
+        self.mix(folded);
+        self.size += 8 * N;
+    }
+
+    fn fixed(&mut self, bytes: &[u8]) {
+        let (words, last_bytes) = bytes.as_chunks();
+        let (blocks, last_words) = words.as_chunks::<8>();
+        blocks
+            .iter()
+            .for_each(|block| self.words(block.map(u64::from_le_bytes)));
+        last_words
+            .iter()
+            .for_each(|&word| self.word(u64::from_le_bytes(word)));
+        last_bytes.iter().for_each(|&byte| self.mix(byte.into()));
+        self.size += last_bytes.len();
     }
 
     fn counts(&mut self, len: usize, _blank: u8) {
@@ -275,6 +307,16 @@ struct Checker<'a> {
 
 impl Sink for Checker<'_> {
     #[inline(always)]
+    fn words<const N: usize>(&mut self, words: [u64; N]) {
+        let (piece, rest) = self.rest.split_at(8 * N);
+        let pairs = piece.as_chunks().0.iter().zip(words);
+        let differences = pairs.fold(0, |all, (&found, word)| {
+            all | u64::from_le_bytes(found) ^ word
+        });
+        self.matches &= differences == 0;
+        self.rest = rest;
+    }
+
     fn fixed(&mut self, bytes: &[u8]) {
         let (piece, rest) = self.rest.split_at(bytes.len());
         self.matches &= piece == bytes;

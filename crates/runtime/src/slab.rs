@@ -2,18 +2,20 @@
 //!
 //! A slab is one mapping: `| window | baseline | group amounts | the Slab itself |`. The thread counts
 //! in the window. That is laid out like the pages of a raw profile that hold its counters and bitmap,
-//! so a pool file can take its place while functions keep its bias in registers.
+//! so a pool file can take its place while functions keep its bias in registers. The baseline of a
+//! file is a packed `snapshot`; that of memory is laid out like the window.
 
 use core::ptr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 
 use crate::abi::with_biases;
-use crate::counts::{Counts, Ledger, copy_changes, copy_into_zeroed, take_pending};
+use crate::counts::{Counts, Ledger, copy_changes, take_pending};
 use crate::image::IMAGE;
 use crate::memory::{Anchor, Mapping, PAGE, Region, zero_pages};
 use crate::pool_file::Lease;
-use crate::raw_profile::{Format, has_byte_counters};
+use crate::raw_profile::Format;
+use crate::snapshot;
 use crate::sys::Result;
 
 /// Where things are in a window.
@@ -53,6 +55,15 @@ impl Layout {
         self.end.max(1).next_multiple_of(PAGE)
     }
 
+    fn baseline_len(self) -> usize {
+        snapshot::room_for(self.end.max(1)).next_multiple_of(PAGE)
+    }
+
+    /// Where in a slab the group amounts are.
+    fn amounts(self) -> usize {
+        self.window_len() + self.baseline_len()
+    }
+
     pub fn counts(self, window: Region<'_>) -> Counts<'_> {
         Counts {
             counters: window.part(self.counters, IMAGE.counters.len()),
@@ -84,7 +95,7 @@ impl Slab {
     /// A slab in memory, which needs `make_blank` before it is read.
     pub fn new() -> Result<&'static Self> {
         let layout = Layout::of_image();
-        let header_at = 2 * layout.window_len() + IMAGE.groups.len().next_multiple_of(64);
+        let header_at = layout.amounts() + IMAGE.groups.len().next_multiple_of(64);
         let pages = Mapping::zeroed(header_at + size_of::<Self>())?.leak();
         let header = ptr::with_exposed_provenance_mut::<Self>(pages.start() + header_at);
         // SAFETY: the place is aligned, unused, and mapped until `unmap`.
@@ -115,15 +126,19 @@ impl Slab {
         self.pages.part(0, self.layout.window_len())
     }
 
-    pub fn baseline(&self) -> Region<'static> {
-        let len = self.layout.window_len();
-        self.pages.part(len, len)
+    fn baseline(&self) -> Region<'static> {
+        self.pages
+            .part(self.layout.window_len(), self.layout.baseline_len())
     }
 
-    /// For a pool file, the baseline is its contents when it was claimed.
+    pub fn live(&self) -> Counts<'static> {
+        self.layout.counts(self.window())
+    }
+
+    /// Only for a slab in memory.
     pub fn ledger(&self) -> Ledger<'static> {
         Ledger {
-            live: self.layout.counts(self.window()),
+            live: self.live(),
             baseline: self.layout.counts(self.baseline()),
         }
     }
@@ -162,9 +177,7 @@ impl Slab {
     /// Returns the pending amount of each group counter, and counts them as dealt with.
     /// The amounts last until the next call.
     pub fn take_group_amounts(&self) -> &[AtomicU64] {
-        let amounts = self
-            .pages
-            .part(2 * self.layout.window_len(), IMAGE.groups.len());
+        let amounts = self.pages.part(self.layout.amounts(), IMAGE.groups.len());
         let live = self.layout.groups(self.window());
         let baseline = self.layout.groups(self.baseline());
         for ((live, baseline), amount) in live.iter().zip(baseline).zip(amounts.words()) {
@@ -173,26 +186,18 @@ impl Slab {
         amounts.words()
     }
 
-    /// Puts a pool file in the window, in place of whatever was counted there. The baseline must be
-    /// zero or blank.
+    /// Puts a pool file in the window, in place of whatever was counted there.
     pub fn attach(&self, lease: Lease) -> Result<()> {
         lease.window.move_over(self.window())?;
         self.replace_anchor(lease.anchor);
-        let (file, baseline) = (
-            self.layout.used(self.window()),
-            self.layout.used(self.baseline()),
-        );
-        match has_byte_counters() {
-            true => copy_changes(file, baseline),
-            false => copy_into_zeroed(file, baseline),
-        }
+        snapshot::take(self.layout.used(self.window()), self.baseline());
         self.is_file.store(true, Release);
         Ok(())
     }
 
     /// Lets go of the file, if any, and starts again as blank memory at the same address.
     pub fn start_afresh(&self) -> Result<()> {
-        zero_pages(self.pages.part(0, 2 * self.layout.window_len()))?;
+        zero_pages(self.pages.part(0, self.layout.amounts()))?;
         self.is_file.store(false, Release);
         self.replace_anchor(None);
         self.make_blank();
@@ -209,30 +214,36 @@ impl Slab {
         }
     }
 
-    /// Returns the file to its contents when claimed.
+    /// Fills a window with what the file held when it was claimed.
+    pub fn copy_claimed_contents(&self, window: Region) {
+        snapshot::restore(self.baseline(), self.layout.used(window));
+    }
+
     pub fn restore_file(&self) {
-        let restore = |file: Region| {
-            copy_changes(self.layout.used(self.baseline()), self.layout.used(file));
-        };
-        self.with_file_to_ourselves(self.baseline(), restore);
+        let restore = |window: Region| self.copy_claimed_contents(window);
+        self.with_file_to_ourselves(restore, restore);
     }
 
     /// Adds to a file whose thread may be running. What that counts meanwhile is dropped.
     pub fn add_to_busy_file(&self, source: Ledger) {
-        let add = |file: Region| source.move_pending_to(self.layout.counts(file));
-        self.with_file_to_ourselves(self.window(), add);
+        let copy = |window: Region| self.copy_window(window);
+        self.with_file_to_ourselves(copy, |file| {
+            source.move_pending_to(self.layout.counts(file))
+        });
+    }
+
+    fn copy_window(&self, to: Region) {
+        copy_changes(self.layout.used(self.window()), self.layout.used(to));
     }
 
     /// A thread in a tight loop overwrites nearly every store by another. So while `change` works
-    /// on the file, the owner counts in a throw-away copy of `contents`.
-    fn with_file_to_ourselves(&self, contents: Region, change: impl FnOnce(Region)) {
+    /// on the file, the owner counts in a throw-away window. `prepare` fills that like the file,
+    /// since an update may load from one and store to the other.
+    fn with_file_to_ourselves(&self, prepare: impl FnOnce(Region), change: impl FnOnce(Region)) {
         let divert = || -> Result<Mapping> {
             let file = Mapping::alias(self.window())?;
             let stand_in = Mapping::zeroed(self.layout.window_len())?;
-            copy_into_zeroed(
-                self.layout.used(contents),
-                self.layout.used(stand_in.region()),
-            );
+            prepare(stand_in.region());
             stand_in.move_over(self.window())?;
             Ok(file)
         };
@@ -241,10 +252,7 @@ impl Slab {
                 change(file.region());
                 if file.move_over(self.window()).is_err() {
                     // The stand-in stays, as a slab in memory.
-                    copy_changes(
-                        self.layout.used(contents),
-                        self.layout.used(self.baseline()),
-                    );
+                    self.copy_window(self.baseline());
                     self.is_file.store(false, Release);
                 }
             }
