@@ -16,23 +16,30 @@ use std::slice;
 use indexmap::IndexMap;
 use inkwell::attributes::AttributeLoc;
 use inkwell::llvm_sys::LLVMCallConv;
+use inkwell::module::Linkage;
 use inkwell::{GlobalVisibility, IntPredicate};
 
 use crate::bias::{self, Region, Request};
 use crate::llvm::{
-    BlockExt, Cursor, Function, FunctionExt, GlobalExt, Instruction, InstructionExt, Int, Module,
-    ValueExt,
+    BlockExt, Cursor, Function, FunctionExt, GlobalExt, Instruction, InstructionExt, Int, Keeper,
+    Module, ValueExt,
 };
 
 /// Sets both of the calling thread's biases. A link without the runtime fails with this name.
 const CLAIM_SLAB: &str = "__instrlower_claim_slab__link_with_libinstrlower_rt_a";
 
 /// The stock runtime's functions that must see every thread's counts.
-const REDIRECTED: [&str; 4] = ["write_file", "dump", "reset_counters", "write_buffer"];
+const REDIRECTED: [&str; 5] = [
+    "write_file",
+    "dump",
+    "reset_counters",
+    "write_buffer",
+    "set_filename",
+];
 
-/// Sends the program's own calls of the profile runtime through ours.
+/// Makes what the program says to the stock runtime reach ours.
 pub fn redirect_runtime_calls(module: &Module) -> bool {
-    let mut changed = false;
+    let mut changed = pass_on_manual_writing(module);
     for name in REDIRECTED {
         let stock = module.get_function(&format!("__llvm_profile_{name}"));
         if let Some(stock) = stock.filter(|stock| stock.count_basic_blocks() == 0) {
@@ -46,6 +53,22 @@ pub fn redirect_runtime_calls(module: &Module) -> bool {
         }
     }
     changed
+}
+
+/// A program that defines `__llvm_profile_runtime` writes its profile itself, and not at exit.
+fn pass_on_manual_writing(module: &Module) -> bool {
+    const FLAG: &str = "__instrlower_no_write_at_exit";
+    let hook = module.get_global("__llvm_profile_runtime");
+    let is_needed =
+        hook.is_some_and(|hook| !hook.is_declaration()) && module.get_global(FLAG).is_none();
+    if is_needed {
+        let yes = module.context().i8_type().const_int(1, false);
+        let flag = module.define(FLAG.as_bytes(), Linkage::WeakAny, yes);
+        flag.set_constant(true);
+        flag.set_visibility(GlobalVisibility::Hidden);
+        module.keep(Keeper::CompilerAndLinker, &[flag]);
+    }
+    is_needed
 }
 
 pub fn load_biases(module: &Module, requests: &IndexMap<Function, Vec<Request>>) {

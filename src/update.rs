@@ -10,8 +10,9 @@
 
 use inkwell::{AtomicRMWBinOp, IntPredicate};
 
-use crate::bias::Region;
+use crate::bias::{Bias, Region};
 use crate::llvm::{Cursor, Global, Instruction, InstructionExt, Int, Module, Pointer};
+use crate::options::Timing;
 use crate::settings::Settings;
 
 /// `*counter += step`, where `counter` is the address before any bias.
@@ -28,7 +29,13 @@ pub fn add(cursor: &Cursor, settings: &Settings, addition: Addition) {
         cursor.atomic(AtomicRMWBinOp::Add, address, addition.step);
     } else {
         let count = cursor.load(addition.step.get_type(), address, "pgocount");
-        cursor.store(address, cursor.add(count, addition.step));
+        let store = cursor.store(address, cursor.add(count, addition.step));
+        if settings.bias == Bias::PerThread && settings.timing == Timing::Eager {
+            // Left whole, this becomes one instruction, which a signal handler cannot come between.
+            for access in count.as_instruction().into_iter().chain([store]) {
+                access.set_volatile(true).expect("a load or a store");
+            }
+        }
     }
 }
 

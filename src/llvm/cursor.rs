@@ -58,8 +58,10 @@ impl<'module> Cursor<'module> {
         built(self.builder.build_load(kind, address, name)).into_int_value()
     }
 
-    pub fn store(&self, address: Pointer, value: Int) {
-        self.unchecked(Some(built(self.builder.build_store(address, value))));
+    pub fn store(&self, address: Pointer, value: Int) -> Instruction {
+        let store = built(self.builder.build_store(address, value));
+        self.unchecked(Some(store));
+        store
     }
 
     pub fn atomic(&self, operation: AtomicRMWBinOp, address: Pointer, value: Int) {

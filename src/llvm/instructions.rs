@@ -90,6 +90,10 @@ pub trait InstructionExt: Copy {
     fn callee(self) -> Option<Function>;
     /// Whether this is a call that has the attribute, itself or through its callee.
     fn call_has_attribute(self, name: &str) -> bool;
+    /// Whether this is a call whose attributes say that it returns, and does not unwind.
+    fn is_promised_to_return(self) -> bool {
+        self.call_has_attribute("willreturn") && self.call_has_attribute("nounwind")
+    }
     fn remove_call_attribute(self, name: &str);
     fn is_assembly_without_effects(self) -> bool;
     /// Debug information or a lifetime note: it emits no code.

@@ -31,7 +31,7 @@ pub struct Platform {
     pub xcoff: bool,
     pub comdats: bool,
     pub linux: bool,
-    pub android: bool,
+    pub glibc: bool,
     pub fuchsia: bool,
     pub aix: bool,
     pub free_bsd: bool,

@@ -57,7 +57,7 @@ public:
 
 struct Platform {
   bool elf, coff, mach_o, wasm, xcoff, comdats;
-  bool linux_, android, fuchsia, aix, free_bsd, net_bsd, solaris, windows, playstation;
+  bool linux_, glibc, fuchsia, aix, free_bsd, net_bsd, solaris, windows, playstation;
   bool x86_64, gpu, extends_i32_with_zeros, extends_i32_with_sign, large_data;
   unsigned pointer_bits;
 };
@@ -226,7 +226,7 @@ Platform instrlower_platform(Module &module) {
   auto model = module.getCodeModel();
   return {triple.isOSBinFormatELF(), triple.isOSBinFormatCOFF(), triple.isOSBinFormatMachO(),
           triple.isOSBinFormatWasm(), triple.isOSBinFormatXCOFF(), triple.supportsCOMDAT(),
-          triple.isOSLinux(), triple.isAndroid(), triple.isOSFuchsia(), triple.isOSAIX(),
+          triple.isOSLinux(), triple.isOSGlibc() && !triple.isMusl(), triple.isOSFuchsia(), triple.isOSAIX(),
           triple.isOSFreeBSD(), triple.isOSNetBSD(), triple.isOSSolaris(), triple.isOSWindows(),
           triple.isPS(), triple.getArch() == Triple::x86_64,
           triple.isAMDGPU() || triple.isNVPTX() || triple.isSPIRV(),

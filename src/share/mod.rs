@@ -1,4 +1,97 @@
-use crate::llvm::{Analyses, Function, Module};
-use crate::marker::Markers;
+//! Option `share`: fewer counters in the code, from which the runtime works out the source's.
+//!
+//! ```llvm
+//! call void @instrlower.add(ptr @__profc_size, i64 1)  |
+//! call void @instrlower.add(ptr @__profc_begin, i64 1) |  call void @instrlower.add(ptr @groups, i64 1)
+//! call void @instrlower.add(ptr @__profc_begin, i64 1) |  ; and in a table: size += g, begin += 2 g
+//! ```
+//!
+//! | Step | Module |
+//! |---|---|
+//! | which calls always come back | [`returns`] |
+//! | the function as a network in which flow is conserved | [`flow`] |
+//! | which of its edges to count, and how the others follow | [`tree`] |
+//! | the counters, and the table for the runtime | [`table`] |
+
+mod flow;
+#[allow(dead_code, reason = "the runtime uses the other half")]
+#[path = "../../crates/runtime/src/share_program.rs"]
+mod program;
+mod returns;
+mod table;
+mod tree;
+
 use indexmap::IndexSet;
-pub fn share(_: &Module, _: &Markers, _: &IndexSet<Function>, _: &Analyses) {}
+use log::debug;
+
+use self::flow::{Flow, Place};
+use self::program::Operation;
+use self::returns::Returns;
+use self::table::Table;
+use self::tree::Step;
+use crate::llvm::{Analyses, Cursor, Function, FunctionExt, Global, Int, Keeper, Module};
+use crate::marker::{self, Markers};
+use crate::update::Addition;
+
+pub fn share(
+    module: &Module,
+    markers: &Markers,
+    counting: &IndexSet<Function>,
+    analyses: &Analyses,
+) {
+    let returns = Returns::of(module);
+    let tables: Vec<_> = (counting.iter())
+        .filter_map(|&function| {
+            analyses.invalidate(function);
+            let flow = Flow::of(module, function, markers, &returns, analyses);
+            share_function(module, function, flow)
+        })
+        .collect();
+    module.keep(Keeper::Compiler, &tables);
+    table::announce(module);
+}
+
+/// Returns the function's table, unless it is as well off without.
+fn share_function(module: &Module, function: Function, flow: Flow) -> Option<Global> {
+    let plan = tree::plan(flow.nodes, &flow.edges);
+    let one = module.i64(1);
+    let mut groups: Vec<(Place, Int)> = plan
+        .counted
+        .iter()
+        .map(|&edge| (flow.place(edge), one))
+        .collect();
+
+    let mut table = Table::default();
+    for step in plan.steps {
+        match step {
+            Step::Run(operation) => table.push(operation),
+            Step::Credit(edge) => table.credit(&flow.targets[edge]),
+        }
+    }
+    for batch in &flow.batches {
+        table.push(Operation::Push);
+        table.push(Operation::Add(groups.len()));
+        table.credit(&batch.targets);
+        table.push(Operation::Merge);
+        groups.push((Place::Before(batch.first), batch.step));
+    }
+
+    // Counters in one array also share the instructions that find it.
+    let gains = groups.len() < flow.markers.len() || plan.moves_counters || table.arrays() > 1;
+    if groups.is_empty() || !gains {
+        return None;
+    }
+    let (name, before) = (function.display_name(), flow.markers.len());
+    debug!("shared {name}: {} updates for {before}", groups.len());
+    let emitted = table.emit(module, function, groups.len() as u32);
+    for (index, (place, step)) in (0..).zip(groups) {
+        let addition = Addition {
+            counter: emitted.counter(module, index),
+            step,
+            atomic: false,
+        };
+        marker::emit(&Cursor::before(module, place.position()), addition);
+    }
+    flow.markers.into_iter().for_each(|marker| marker.erase());
+    Some(emitted.table)
+}

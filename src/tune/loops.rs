@@ -104,8 +104,6 @@ fn is_real_call(instruction: Instruction) -> bool {
             && instruction
                 .int_operand(2)
                 .is_some_and(|size| !size.is_const());
-        is_bulk
-            || !instruction.call_has_attribute("willreturn")
-            || !instruction.call_has_attribute("nounwind")
+        is_bulk || !instruction.is_promised_to_return()
     })
 }

@@ -13,13 +13,14 @@ use crate::share_program::{self, take_number};
 /// What the old totals gave is taken back first. So an error made by reading a running thread does
 /// not outlast the next reading.
 pub fn update_totals(add: impl FnOnce(&[AtomicU64])) {
-    credit_totals(|counter, amount| {
-        // It may be gone already, if the stock runtime was told to reset behind our back.
-        counter.fetch_sub(amount.min(counter.load(Relaxed)), Relaxed);
-    });
+    credit_totals(|counter, amount| _ = counter.fetch_sub(amount, Relaxed));
     add(IMAGE.group_totals().words());
-    credit_totals(|counter, amount| {
-        counter.fetch_add(amount, Relaxed);
+    credit_totals(|counter, amount| _ = counter.fetch_add(amount, Relaxed));
+    // If the counters were zeroed since such an error, taking it back has left too little.
+    credit_totals(|counter, _| {
+        if counter.load(Relaxed).cast_signed() < 0 {
+            counter.store(0, Relaxed);
+        }
     });
 }
 
@@ -35,17 +36,14 @@ fn credit_totals(credit: impl Fn(&AtomicU64, u64)) {
     if totals.iter().all(|total| total.load(Relaxed) == 0) {
         return;
     }
-    let counters = IMAGE.stock_counters();
+    let counters = IMAGE.stock_counters().words();
     let mut tables = IMAGE.share_tables();
     while let Some(table) = Table::take(&mut tables) {
         let first_group = (table.address(0) - IMAGE.groups.start) / size_of::<u64>();
         let group = |index: usize| totals[first_group + index].load(Relaxed);
         share_program::run(table.program, group, |target, amount| {
-            if amount != 0 {
-                let array = table.address(1 + target.array) - IMAGE.counters.start;
-                let counter = counters.part(array + target.index * size_of::<u64>(), size_of::<u64>());
-                credit(&counter.words()[0], amount);
-            }
+            let array = table.address(1 + target.array) - IMAGE.counters.start;
+            credit(&counters[array / size_of::<u64>() + target.index], amount);
         });
     }
 }

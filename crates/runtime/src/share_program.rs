@@ -40,7 +40,9 @@ impl Operation {
             Self::Add(group) => number(group << 3 | 3),
             Self::Subtract(group) => number(group << 3 | 4),
             Self::Credit(credit) if credit.times == 1 => {
-                [credit.array << 3 | 5, credit.index].into_iter().for_each(number);
+                [credit.array << 3 | 5, credit.index]
+                    .into_iter()
+                    .for_each(number);
             }
             Self::Credit(credit) => {
                 let numbers = [credit.array << 3 | 6, credit.index, credit.times];
@@ -92,7 +94,9 @@ pub fn run(mut program: &[u8], group: impl Fn(usize) -> u64, mut credit: impl Fn
                 stack[top] = stack[top].wrapping_add(stack[top + 1]);
             }
             Operation::Add(index) => stack[top] = stack[top].wrapping_add_unsigned(group(index)),
-            Operation::Subtract(index) => stack[top] = stack[top].wrapping_sub_unsigned(group(index)),
+            Operation::Subtract(index) => {
+                stack[top] = stack[top].wrapping_sub_unsigned(group(index))
+            }
             Operation::Negate => stack[top] = stack[top].wrapping_neg(),
             Operation::Credit(target) => {
                 let runs = u64::try_from(stack[top]).unwrap_or(0);

@@ -1,0 +1,210 @@
+//! A function as a network in which what enters a node also leaves it.
+//!
+//! The edges are the branches, and the *stretches* of code between calls that may not come back.
+//! Such a call ends a stretch at the node [`OUTSIDE`] and starts the next one there, so nothing is
+//! assumed across it. A profile written during that call is therefore exact.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+use inkwell::comdat::ComdatSelectionKind;
+use inkwell::values::InstructionOpcode as Opcode;
+
+use super::returns::Returns;
+use super::tree::{Edge, OUTSIDE};
+use crate::llvm::{
+    Analyses, Block, BlockExt, Function, FunctionExt, Global, GlobalExt, Instruction, Int, Module,
+};
+use crate::marker::{Marker, Markers};
+
+/// Source counters, by array and index, with how much each gains from one run.
+pub type Targets = IndexMap<(Global, usize), usize>;
+
+/// Where a counter can go.
+#[derive(Clone, Copy)]
+pub enum Place {
+    Before(Instruction),
+    /// A branch that needs a block of its own first.
+    CriticalEdge(Block, u32),
+}
+
+impl Place {
+    pub fn position(self) -> Instruction {
+        match self {
+            Self::Before(instruction) => instruction,
+            Self::CriticalEdge(from, successor) => {
+                let block = from.split_critical_edge(successor);
+                block.expect("an edge that can be split").terminator()
+            }
+        }
+    }
+}
+
+/// Markers in one stretch that have the same computed step.
+pub struct Batch {
+    pub first: Instruction,
+    pub step: Int,
+    pub targets: Targets,
+}
+
+#[derive(Default)]
+pub struct Flow {
+    pub nodes: usize,
+    pub edges: Vec<Edge>,
+    /// For each edge.
+    pub targets: Vec<Targets>,
+    places: Vec<Option<Place>>,
+    pub batches: Vec<Batch>,
+    /// The markers that `targets` and `batches` stand for.
+    pub markers: Vec<Marker>,
+}
+
+/// The part of a stretch that has been read so far.
+#[derive(Default)]
+struct Stretch {
+    from: usize,
+    place: Option<Place>,
+    targets: Targets,
+    batches: IndexMap<Int, Batch>,
+}
+
+impl Flow {
+    pub fn of(
+        module: &Module,
+        function: Function,
+        markers: &Markers,
+        returns: &Returns,
+        analyses: &Analyses,
+    ) -> Self {
+        let blocks = function.reverse_post_order();
+        // The entry block starts at OUTSIDE, which is node 0.
+        let starts: HashMap<Block, usize> = blocks.iter().copied().zip(OUTSIDE..).collect();
+        let mut flow = Self {
+            nodes: blocks.len(),
+            ..Self::default()
+        };
+        // Where a coroutine suspends, its frame may already be gone.
+        let may_add_places = !function.has_attribute("presplitcoroutine");
+        for block in blocks {
+            let frequency = analyses.block_frequency(block);
+            let terminator = block.terminator();
+            let mut stretch = Stretch {
+                from: starts[&block],
+                // A counter before a bare return would come after its predecessors' tail calls.
+                place: (block.start())
+                    .filter(|_| may_add_places && terminator.get_opcode() != Opcode::Return)
+                    .map(Place::Before),
+                ..Stretch::default()
+            };
+            for instruction in block.get_instructions() {
+                if let Some(marker) = markers.read(instruction) {
+                    flow.markers
+                        .extend(stretch.take(module, marker).then_some(marker));
+                } else if returns.may_leave(instruction) {
+                    flow.close(std::mem::take(&mut stretch), OUTSIDE, frequency);
+                    let is_before_branch = may_add_places && block.branch().is_some();
+                    stretch.place = is_before_branch.then_some(Place::Before(terminator));
+                }
+            }
+            // Nothing flows into `unreachable`, which its node with no way out expresses.
+            let is_exit =
+                block.successors().is_empty() && terminator.get_opcode() != Opcode::Unreachable;
+            let end = if is_exit { OUTSIDE } else { flow.add_node() };
+            flow.close(stretch, end, frequency);
+            flow.add_branches(block, end, &starts, analyses, may_add_places);
+        }
+        flow
+    }
+
+    pub fn place(&self, edge: usize) -> Place {
+        self.places[edge].expect("a counted edge has a place")
+    }
+
+    fn add_node(&mut self) -> usize {
+        self.nodes += 1;
+        self.nodes - 1
+    }
+
+    fn add_edge(&mut self, ends: [usize; 2], place: Option<Place>, cost: u64, targets: Targets) {
+        self.edges.push(Edge {
+            ends,
+            cost: place.map(|_| cost),
+            is_wanted: !targets.is_empty(),
+        });
+        self.places.push(place);
+        self.targets.push(targets);
+    }
+
+    fn close(&mut self, stretch: Stretch, to: usize, frequency: u64) {
+        self.add_edge(
+            [stretch.from, to],
+            stretch.place,
+            frequency,
+            stretch.targets,
+        );
+        self.batches.extend(stretch.batches.into_values());
+    }
+
+    /// Only a critical edge needs a place: any other runs as often as a stretch at one of its ends.
+    fn add_branches(
+        &mut self,
+        block: Block,
+        end: usize,
+        starts: &HashMap<Block, usize>,
+        analyses: &Analyses,
+        may_add_places: bool,
+    ) {
+        let successors = block.successors();
+        let can_split = may_add_places
+            && successors.len() > 1
+            && matches!(block.terminator().get_opcode(), Opcode::Br | Opcode::Switch);
+        let mut seen = HashSet::new();
+        let repeated: HashSet<_> = successors.iter().filter(|&&to| !seen.insert(to)).collect();
+        for (index, to) in (0..).zip(&successors) {
+            let is_critical =
+                can_split && to.only_predecessor().is_none() && !repeated.contains(to);
+            let place = is_critical.then_some(Place::CriticalEdge(block, index));
+            // The new block also costs a jump.
+            let cost = analyses.edge_frequency(block, index).saturating_mul(2);
+            self.add_edge([end, starts[to]], place, cost, Targets::new());
+        }
+    }
+}
+
+impl Stretch {
+    /// Tells whether the marker can be shared, and is now accounted for.
+    fn take(&mut self, module: &Module, marker: Marker) -> bool {
+        let Some(counter) = source_counter(module, marker) else {
+            return false;
+        };
+        let step = marker.addition.step;
+        let (targets, times) = match step.get_zero_extended_constant().map(u32::try_from) {
+            Some(Ok(times)) => {
+                if self.targets.is_empty() {
+                    self.place = Some(Place::Before(marker.call));
+                }
+                (&mut self.targets, times as usize)
+            }
+            Some(Err(_)) => return false,
+            None => {
+                let batch = self.batches.entry(step).or_insert(Batch {
+                    first: marker.call,
+                    step,
+                    targets: Targets::new(),
+                });
+                (&mut batch.targets, 1)
+            }
+        };
+        *targets.entry(counter).or_default() += times;
+        true
+    }
+}
+
+/// The array and index of the marker's counter, if a table may refer to it. A table outlives its
+/// function, so it may not name a local symbol in a group that the linker could discard.
+fn source_counter(module: &Module, marker: Marker) -> Option<(Global, usize)> {
+    let (array, offset) = module.variable_at(marker.addition.counter)?;
+    let kind = array.get_comdat().map(|comdat| comdat.get_selection_kind());
+    let may_vanish = array.is_local() && kind == Some(ComdatSelectionKind::Any);
+    (!may_vanish).then_some((array, usize::try_from(offset).ok()? / size_of::<u64>()))
+}
