@@ -79,7 +79,7 @@ fn for_each_run(mut visit: impl FnMut(Run)) {
 }
 
 /// Returns how far a counter is past its baseline, and moves the baseline up to it.
-pub fn take_pending(live: &AtomicU64, baseline: &AtomicU64) -> u64 {
+fn take_pending(live: &AtomicU64, baseline: &AtomicU64) -> u64 {
     let now = live.load(Relaxed);
     // Reading an untouched page costs a fault, and most counters are 0.
     if now == 0 {
@@ -165,7 +165,7 @@ impl Ledger<'_> {
     }
 }
 
-fn add_sums(live: &[AtomicU64], baseline: &[AtomicU64], total: &[AtomicU64]) {
+pub fn add_sums(live: &[AtomicU64], baseline: &[AtomicU64], total: &[AtomicU64]) {
     for ((live, baseline), total) in live.iter().zip(baseline).zip(total) {
         let pending = take_pending(live, baseline);
         if pending != 0 {

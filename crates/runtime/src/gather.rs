@@ -4,8 +4,6 @@
 //! slabs in memory  ->  the stock counters  ->  the stock writer, or under %c a pool file
 //! ```
 
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 use crate::counts::{Counts, Ledger, copy_changes};
 use crate::image::IMAGE;
 use crate::memory::Mapping;
@@ -13,7 +11,7 @@ use crate::pool::{self, Pool};
 use crate::registry::{self, Lock};
 use crate::slab::{Layout, Slab};
 use crate::sys::Result;
-use crate::{claim, stock};
+use crate::{claim, share, stock};
 
 fn slabs_in_memory() -> impl Iterator<Item = &'static Slab> {
     registry::slabs().filter(|slab| !slab.is_file())
@@ -21,21 +19,15 @@ fn slabs_in_memory() -> impl Iterator<Item = &'static Slab> {
 
 pub fn into_stock_counters(lock: &Lock) {
     slabs_in_memory().for_each(|slab| empty_into_stock_counters(lock, slab));
+    if !IMAGE.groups.is_empty() {
+        share::update_totals(|totals| {
+            slabs_in_memory().for_each(|slab| slab.move_pending_groups_to(totals));
+        });
+    }
 }
 
 fn empty_into_stock_counters(_: &Lock, slab: &Slab) {
     slab.ledger().move_pending_to(Counts::stock());
-    if !IMAGE.groups.is_empty() {
-        add_group_amounts(slab.take_group_amounts());
-    }
-}
-
-/// Receives what one slab has counted, since the last call for it, in each counter of the
-/// `instrlower_groups` section. The amounts hold still, even if the slab's thread is running.
-fn add_group_amounts(amounts: &[AtomicU64]) {
-    for (amount, total) in amounts.iter().zip(IMAGE.group_totals().words()) {
-        total.fetch_add(amount.load(Relaxed), Relaxed);
-    }
 }
 
 /// Tries to turn the calling thread's slab from memory into a pool file, keeping its counts.
@@ -104,9 +96,10 @@ pub fn reset(_: &Lock) {
             slab.restore_file();
         } else {
             slab.ledger().discard_pending();
-            slab.take_group_amounts();
+            slab.discard_pending_groups();
         }
     }
+    share::forget_totals();
     stock::reset_counters();
     if let Some(pool) = pool::current() {
         pool.stock_ledger().discard_pending();

@@ -41,6 +41,7 @@ pub struct Image {
     pub bitmap: Section,
     /// Counters that stand for groups of source counters.
     pub groups: Section,
+    share_tables: Section,
     stock_counter_bias: Option<&'static usize>,
     stock_bitmap_bias: Option<&'static usize>,
     no_write_at_exit: Option<&'static u8>,
@@ -60,7 +61,7 @@ global_asm!(
     .globl __instrlower_image
     .hidden __instrlower_image
 __instrlower_image:
-    .irp name, __llvm_prf_data, __llvm_prf_names, __llvm_prf_cnts, __llvm_prf_bits, instrlower_groups
+    .irp name, __llvm_prf_data, __llvm_prf_names, __llvm_prf_cnts, __llvm_prf_bits, instrlower_groups, instrlower_tables
     instrlower_address_or_null __start_\name
     instrlower_address_or_null __stop_\name
     .endr
@@ -124,6 +125,10 @@ impl Image {
 
     pub fn stock_bitmap(&self) -> Region<'static> {
         biased(self.bitmap, self.stock_bitmap_bias)
+    }
+
+    pub fn share_tables(&self) -> &'static [u8] {
+        self.share_tables.contents()
     }
 
     pub fn group_totals(&self) -> Region<'static> {

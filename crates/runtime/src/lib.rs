@@ -9,6 +9,7 @@
 //! |---|---|
 //! | what the program calls | `abi`, `api`, `lifecycle` |
 //! | whose counts are where | `claim`, `gather`, `registry`, `slab`, `counts`, `snapshot` |
+//! | option `share` | `share`, `share_program` |
 //! | the pool | `pool`, `pool_file`, `pattern`, `raw_profile` |
 //! | the surroundings | `image`, `stock`, `memory`, `sys`, `text`, `string_functions` |
 //!
@@ -39,6 +40,9 @@ mod pool;
 mod pool_file;
 mod raw_profile;
 mod registry;
+mod share;
+#[allow(dead_code, reason = "the plugin uses the other half")]
+mod share_program;
 mod slab;
 mod snapshot;
 mod stock;

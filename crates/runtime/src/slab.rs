@@ -1,6 +1,6 @@
 //! One thread's counters.
 //!
-//! A slab is one mapping: `| window | baseline | group amounts | the Slab itself |`. The thread counts
+//! A slab is one mapping: `| window | baseline | the Slab itself |`. The thread counts
 //! in the window. That is laid out like the pages of a raw profile that hold its counters and bitmap,
 //! so a pool file can take its place while functions keep its bias in registers. The baseline of a
 //! file is a packed `snapshot`; that of memory is laid out like the window.
@@ -10,7 +10,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 
 use crate::abi::with_biases;
-use crate::counts::{Counts, Ledger, copy_changes, take_pending};
+use crate::counts::{Counts, Ledger, add_sums, copy_changes};
 use crate::image::IMAGE;
 use crate::memory::{Anchor, Mapping, PAGE, Region, zero_pages};
 use crate::pool_file::Lease;
@@ -59,8 +59,7 @@ impl Layout {
         snapshot::room_for(self.end.max(1)).next_multiple_of(PAGE)
     }
 
-    /// Where in a slab the group amounts are.
-    fn amounts(self) -> usize {
+    fn window_and_baseline_len(self) -> usize {
         self.window_len() + self.baseline_len()
     }
 
@@ -76,8 +75,8 @@ impl Layout {
         window.part(self.counters, self.end - self.counters)
     }
 
-    fn groups(self, window: Region<'_>) -> &[AtomicU64] {
-        window.part(self.groups, IMAGE.groups.len()).words()
+    fn groups(self, window: Region<'_>) -> Region<'_> {
+        window.part(self.groups, IMAGE.groups.len())
     }
 }
 
@@ -95,7 +94,7 @@ impl Slab {
     /// A slab in memory, which needs `make_blank` before it is read.
     pub fn new() -> Result<&'static Self> {
         let layout = Layout::of_image();
-        let header_at = layout.amounts() + IMAGE.groups.len().next_multiple_of(64);
+        let header_at = layout.window_and_baseline_len();
         let pages = Mapping::zeroed(header_at + size_of::<Self>())?.leak();
         let header = ptr::with_exposed_provenance_mut::<Self>(pages.start() + header_at);
         // SAFETY: the place is aligned, unused, and mapped until `unmap`.
@@ -174,16 +173,16 @@ impl Slab {
         with_biases(|biases| biases.counters.load(Relaxed)) == self.counter_bias()
     }
 
-    /// Returns the pending amount of each group counter, and counts them as dealt with.
-    /// The amounts last until the next call.
-    pub fn take_group_amounts(&self) -> &[AtomicU64] {
-        let amounts = self.pages.part(self.layout.amounts(), IMAGE.groups.len());
-        let live = self.layout.groups(self.window());
-        let baseline = self.layout.groups(self.baseline());
-        for ((live, baseline), amount) in live.iter().zip(baseline).zip(amounts.words()) {
-            amount.store(take_pending(live, baseline), Relaxed);
-        }
-        amounts.words()
+    pub fn move_pending_groups_to(&self, totals: &[AtomicU64]) {
+        let [live, baseline] = [self.window(), self.baseline()].map(|all| self.layout.groups(all));
+        add_sums(live.words(), baseline.words(), totals);
+    }
+
+    pub fn discard_pending_groups(&self) {
+        copy_changes(
+            self.layout.groups(self.window()),
+            self.layout.groups(self.baseline()),
+        );
     }
 
     /// Puts a pool file in the window, in place of whatever was counted there.
@@ -197,7 +196,7 @@ impl Slab {
 
     /// Lets go of the file, if any, and starts again as blank memory at the same address.
     pub fn start_afresh(&self) -> Result<()> {
-        zero_pages(self.pages.part(0, self.layout.amounts()))?;
+        zero_pages(self.pages.part(0, self.layout.window_and_baseline_len()))?;
         self.is_file.store(false, Release);
         self.replace_anchor(None);
         self.make_blank();

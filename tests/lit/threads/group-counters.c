@@ -1,4 +1,5 @@
-// Counters in `instrlower_groups` are addressed with the same bias as the others.
+// Counters in `instrlower_groups` are addressed with the same bias as the others. The section itself
+// keeps their totals.
 
 // RUN: %clang_tuned %frontend %s %runtime -fuse-ld=bfd -o %t
 // RUN: %check --modes plain tick=1 -- %t

@@ -5,6 +5,10 @@
 // A tool like `ps` can keep a dead process's mappings, and so its file, for a moment.
 // RUN: %check --modes pool --files 1..2 --runs 1000 tick=1000 -- %t once
 
+// The child has a file of its own, even in a function that took its bias before the fork.
+// RUN: %check --modes pool --files 2 before=1 inlined=3 -- %t fork-once
+// RUN: %counts %t.profiles/pool/p-*-1.profraw before=0 inlined=1
+
 // RUN: %check --modes pool before=1000 tick=9000000 -- %t fork
 // RUN: %check --modes pool --files 1 before=1000 tick=1 -- %t exec
 // RUN: %check --modes pool before=1000 tick=2 -- %t vfork
@@ -28,6 +32,7 @@
 
 COUNTED(before)
 COUNTED(tick)
+__attribute__((always_inline)) void inlined(void) { __asm__ volatile(""); }
 
 static void *tick_a_million(void *unused) {
   repeat(1000000, tick);
@@ -98,6 +103,14 @@ int main(int argc, char **argv) {
       wait_for(children[i]);
   }
 
+  SCENARIO("fork-once") {
+    before();
+    inlined();
+    pid_t child = fork();
+    inlined();
+    if (child)
+      wait_for(child);
+  }
   SCENARIO("fork") {
     count_before();
     pid_t child = fork();

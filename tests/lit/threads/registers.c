@@ -32,6 +32,7 @@ VECTOR_TEST(sum_zmm, 8, "avx512f")
 
 #define CLAIM "call __instrlower_claim_slab__link_with_libinstrlower_rt_a\n"
 #define GENERAL ".irp r, rax, rbx, rcx, rdx, rsi, rdi, r8, r9, r10, r12, r13, r14, r15, rbp\n"
+#define XMM ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n"
 #define UPPER_ZMM ".irp n, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31\n"
 #define MASKS ".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"
 
@@ -42,7 +43,9 @@ __asm__(".pushsection .text\n"
         "through_general:\n"
         ".irp r, rbx, rbp, r12, r13, r14, r15, rax\n push %\\r\n .endr\n"
         "at = 0\n" GENERAL "mov before+at(%rip), %\\r\n at = at + 8\n .endr\n"
+        XMM "movdqu before+120+16*\\n(%rip), %xmm\\n\n .endr\n"
         "fildq before+at(%rip)\n" CLAIM "fistpq after+at(%rip)\n"
+        XMM "movdqu %xmm\\n, after+120+16*\\n(%rip)\n .endr\n"
         "at = 0\n" GENERAL "mov %\\r, after+at(%rip)\n at = at + 8\n .endr\n"
         ".irp r, rax, r15, r14, r13, r12, rbp, rbx\n pop %\\r\n .endr\n ret\n"
 
@@ -63,7 +66,7 @@ UNCOUNTED static void *survive(void (*through)(void), size_t bytes) {
   return NULL;
 }
 
-UNCOUNTED static void *general(void *unused) { return survive(through_general, 15 * 8); }
+UNCOUNTED static void *general(void *unused) { return survive(through_general, 15 * 8 + 16 * 16); }
 UNCOUNTED static void *avx512(void *unused) { return survive(through_avx512, 1024 + 16); }
 
 // The threads live on, so that each takes the longest path, to a new file.
