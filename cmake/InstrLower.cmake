@@ -1,0 +1,188 @@
+# The functions that find_package(InstrLower) and FetchContent give a project.
+# docs/usage.md describes them.
+
+if(CMAKE_VERSION VERSION_LESS 3.21)
+  message(FATAL_ERROR "instrlower needs CMake 3.21 or later, and this is ${CMAKE_VERSION}.")
+endif()
+cmake_policy(VERSION 3.21...3.31)
+include("${CMAKE_CURRENT_LIST_DIR}/InstrLowerToolchain.cmake")
+
+function(_instrlower_import release plugin runtime writer)
+  add_library(InstrLower::plugin MODULE IMPORTED GLOBAL)
+  add_library(InstrLower::runtime STATIC IMPORTED GLOBAL)
+  add_executable(InstrLower::profdata IMPORTED GLOBAL)
+  set_target_properties(InstrLower::plugin PROPERTIES
+    IMPORTED_LOCATION "${plugin}" INSTRLOWER_LLVM_RELEASE ${release})
+  set_target_properties(InstrLower::runtime PROPERTIES IMPORTED_LOCATION "${runtime}")
+  set_target_properties(InstrLower::profdata PROPERTIES IMPORTED_LOCATION "${writer}")
+endfunction()
+
+# Sets `target_var` to `name`, or to what it is an alias of. That must be compiled by this project.
+function(_instrlower_compiled_target target_var name)
+  if(NOT TARGET "${name}")
+    message(FATAL_ERROR "instrlower: there is no target named \"${name}\" yet.")
+  endif()
+  get_target_property(imported "${name}" IMPORTED)
+  get_target_property(type "${name}" TYPE)
+  if(imported OR NOT type MATCHES "^(EXECUTABLE|(STATIC|SHARED|MODULE|OBJECT)_LIBRARY)$")
+    message(FATAL_ERROR
+      "instrlower: this project compiles nothing for \"${name}\". Name a target that has sources.")
+  endif()
+  get_target_property(name "${name}" NAME)
+  set(${target_var} "${name}" PARENT_SCOPE)
+endfunction()
+
+# Adds the flags as one group, from which CMake drops no repeated word, for C and C++ only.
+function(_instrlower_compile_flags target)
+  list(TRANSFORM ARGN REPLACE "[\\\"' ]" "\\\\\\0" OUTPUT_VARIABLE words)
+  list(JOIN words " " group)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:SHELL:${group}>")
+endfunction()
+
+# A library that is not linked itself hands `value` to whatever links it. Setting the property
+# suits both signatures of target_link_libraries, which a target may not mix.
+function(_instrlower_link target property value)
+  get_target_property(type ${target} TYPE)
+  if(type MATCHES "STATIC|OBJECT")
+    string(PREPEND property INTERFACE_)
+  endif()
+  set_property(TARGET ${target} APPEND PROPERTY ${property} "${value}")
+endfunction()
+
+function(instrlower_instrument name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "COVERAGE;PGO;THREADS;SHARE;CONTINUOUS;MCDC" "" "")
+  _instrlower_compiled_target(target "${name}")
+  get_target_property(release InstrLower::plugin INSTRLOWER_LLVM_RELEASE)
+  get_target_property(earlier ${target} INSTRLOWER_KEYWORDS)
+  _instrlower_require_clang(${release})
+
+  set(problem "")
+  if(DEFINED arg_UNPARSED_ARGUMENTS)
+    set(problem "\"${arg_UNPARSED_ARGUMENTS}\" is none of COVERAGE, PGO, THREADS, SHARE, CONTINUOUS and MCDC")
+  elseif(arg_COVERAGE STREQUAL arg_PGO)
+    set(problem "give exactly one of COVERAGE and PGO")
+  elseif(arg_SHARE AND arg_CONTINUOUS)
+    set(problem "SHARE writes its counts at exit, so it cannot be CONTINUOUS; use THREADS instead")
+  elseif(arg_MCDC AND (arg_PGO OR release LESS 19))
+    set(problem "MCDC needs COVERAGE, and clang 19 or later")
+  elseif(earlier)
+    set(problem "the target is instrumented already")
+  endif()
+  if(problem)
+    message(FATAL_ERROR "instrlower_instrument(${name}): ${problem}.")
+  endif()
+
+  if(arg_COVERAGE)
+    set(instrumentation -fprofile-instr-generate)
+    set(flags ${instrumentation} -fcoverage-mapping)
+  else()
+    set(instrumentation -fprofile-generate)
+    set(flags ${instrumentation})
+  endif()
+  if(arg_MCDC)
+    list(APPEND flags -fcoverage-mcdc)
+  endif()
+
+  set(options "")
+  if(arg_SHARE)
+    set(options share)
+  elseif(arg_THREADS)
+    set(options threads)
+  endif()
+  if(options)
+    _instrlower_link(${target} LINK_LIBRARIES InstrLower::runtime)
+  endif()
+
+  # Without %m, a program and its shared libraries would map their counters over each other.
+  if(arg_CONTINUOUS AND release GREATER_EQUAL 21)
+    list(APPEND flags -fprofile-continuous -Xclang=-fprofile-instrument-path=default_%m.profraw)
+  elseif(arg_CONTINUOUS)
+    # These releases lack -fprofile-continuous, so spell out what it does.
+    list(APPEND flags -Xclang=-fprofile-instrument-path=%cdefault_%m.profraw)
+    if(arg_COVERAGE)
+      list(APPEND options eager)
+    endif()
+  endif()
+
+  # -fplugin loads the plugin before its option is parsed, and makes ccache hash the file. The
+  # entry in each object's dependency file rebuilds the object when the plugin changes.
+  get_target_property(plugin InstrLower::plugin IMPORTED_LOCATION)
+  list(APPEND flags "-fplugin=${plugin}" "-fpass-plugin=${plugin}" "-Xclang=-fdepfile-entry=${plugin}")
+  if(options)
+    list(JOIN options "," options)
+    list(APPEND flags -mllvm -instrlower=${options})
+  endif()
+  _instrlower_compile_flags(${target} ${flags})
+  _instrlower_link(${target} LINK_OPTIONS ${instrumentation})
+  add_dependencies(${target} InstrLower::plugin)
+  set_property(TARGET ${target} PROPERTY INSTRLOWER_KEYWORDS ${ARGN})
+endfunction()
+
+function(instrlower_use_profile name profile)
+  _instrlower_compiled_target(target "${name}")
+  cmake_path(ABSOLUTE_PATH profile NORMALIZE)
+  if(NOT EXISTS "${profile}")
+    message(FATAL_ERROR
+      "instrlower_use_profile(${name}): ${profile} does not exist. Run the PGO build, then make "
+      "the file with `instrlower-profdata merge`.")
+  endif()
+  get_target_property(release InstrLower::plugin INSTRLOWER_LLVM_RELEASE)
+  _instrlower_require_clang(${release})
+  _instrlower_compile_flags(${target} "-fprofile-use=${profile}" "-Xclang=-fdepfile-entry=${profile}")
+endfunction()
+
+function(instrlower_coverage_report name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "TARGETS;COMMAND")
+  if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT DEFINED arg_TARGETS OR NOT DEFINED arg_COMMAND)
+    message(FATAL_ERROR "Usage: instrlower_coverage_report(<name> TARGETS <target>... COMMAND <command>...)")
+  endif()
+
+  _instrlower_llvm_tool(demangler llvm-cxxfilt)
+  set(cov_arguments "-Xdemangler=${demangler}")
+  set(process "")
+  set(continuous %c)
+  foreach(listed IN LISTS arg_TARGETS)
+    _instrlower_compiled_target(target "${listed}")
+    get_target_property(keywords ${target} INSTRLOWER_KEYWORDS)
+    get_target_property(type ${target} TYPE)
+    if(NOT COVERAGE IN_LIST keywords)
+      message(FATAL_ERROR
+        "instrlower_coverage_report(${name}): call instrlower_instrument(${listed} COVERAGE) first.")
+    elseif(type STREQUAL "OBJECT_LIBRARY")
+      message(FATAL_ERROR
+        "instrlower_coverage_report(${name}): in place of the object library ${listed}, name a "
+        "target that it is linked into.")
+    endif()
+    list(APPEND cov_arguments "-object=$<TARGET_FILE:${target}>")
+    if(SHARE IN_LIST keywords)
+      set(continuous "")
+    elseif(NOT THREADS IN_LIST keywords)
+      # Without a pool, processes that count into one file at once would lose counts.
+      set(process -%p)
+    endif()
+    if(MCDC IN_LIST keywords)
+      list(APPEND cov_arguments -show-mcdc-summary)
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES cov_arguments)
+
+  # Rewriting the list would split an argument that holds a semicolon.
+  list(GET arg_COMMAND 0 program)
+  set(dependencies ${arg_TARGETS} InstrLower::profdata)
+  if(TARGET "${program}")
+    list(APPEND dependencies ${program})
+    string(LENGTH "${program}" length)
+    string(SUBSTRING "${arg_COMMAND}" ${length} -1 arguments)
+    set(arg_COMMAND "$<TARGET_FILE:${program}>${arguments}")
+  endif()
+
+  get_target_property(release InstrLower::plugin INSTRLOWER_LLVM_RELEASE)
+  _instrlower_llvm_tool(llvm_cov llvm-cov)
+  add_custom_target(${name}
+    COMMAND bash "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/coverage-report.sh"
+            "${CMAKE_CURRENT_BINARY_DIR}/${name}-report" "run${process}-%m${continuous}.profraw"
+            "$<TARGET_FILE:InstrLower::profdata>" ${release} "${llvm_cov}" ${cov_arguments}
+            -- ${arg_COMMAND}
+    USES_TERMINAL VERBATIM)
+  add_dependencies(${name} ${dependencies})
+endfunction()

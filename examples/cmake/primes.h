@@ -1,0 +1,4 @@
+#pragma once
+#include <stdbool.h>
+
+bool is_prime(int number);

@@ -1,0 +1,1 @@
+extern "C" int in_shared(int n) { return n + 1; }
