@@ -5,10 +5,16 @@
 -Dwriter=       instrlower-profdata
 -Druntime=      libinstrlower_rt.a
 -Doutput=       a directory for what the tests write
+
+In a test, `opt` and `clang` are the release's own tools, and so the reference. `%opt` and `%clang`
+load the plugin. Inputs/compare.py explains `%compare`, and Inputs/random_programs.py `%random`.
 """
 
 import os
+import platform
+import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -18,12 +24,12 @@ config = globals()["config"]
 params = globals()["lit_config"].params
 
 
-def llvm_config(flag):
-    return subprocess.check_output([params["llvm_config"], flag], text=True).strip()
+def output(*command):
+    return subprocess.check_output(command, text=True).strip()
 
 
-release = int(llvm_config("--version").split(".")[0])
-bindir = llvm_config("--bindir")
+release = int(output(params["llvm_config"], "--version").split(".")[0])
+bindir = output(params["llvm_config"], "--bindir")
 
 config.name = f"instrlower-llvm{release}"
 config.test_format = lit.formats.ShTest(execute_external=False)
@@ -38,7 +44,27 @@ config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
 for name in ("HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
+
+def helper(name):
+    return "%python " + shlex.quote(os.path.join(config.test_source_root, "Inputs", name))
+
+
+# The `opt` of every other supported release that is installed.
+others = (shutil.which(f"llvm-config-{n}") for n in range(16, 23) if n != release)
+other_opts = [os.path.join(output(other, "--bindir"), "opt") for other in others if other]
+other_opts = list(filter(os.path.exists, other_opts))
+
+verify = "-fverify-intermediate-code" if release >= 17 else "-Xclang -llvm-verify-each"
+comparison = " ".join(f"--ours={flag}" for flag in ["-fpass-plugin=%plugin", *verify.split()])
+config.substitutions += [
+    (r"%opt\b", "opt -load-pass-plugin=%plugin -S"),
+    (r"%clang\b", f"clang -fpass-plugin=%plugin {verify}"),
+    (r"%compare\b", f"{helper('compare.py')} --work=%t.compared {comparison}"),
+    (r"%random\b", f"{helper('random_programs.py')} --work=%t.compared {comparison}"),
+    (r"%other_opts\b", shlex.join(other_opts)),
+]
 for name in ("plugin", "writer", "runtime"):
     config.substitutions.append((f"%{name}", shlex.quote(os.path.abspath(params[name]))))
 config.substitutions.append(("%python", shlex.quote(sys.executable)))
@@ -47,3 +73,26 @@ config.substitutions.append(("%release", str(release)))
 # `REQUIRES: llvm19-or-later`, `UNSUPPORTED: llvm18`.
 config.available_features.add(f"llvm{release}")
 config.available_features.update(f"llvm{n}-or-later" for n in range(16, release + 1))
+
+
+def has_library(name, *flags):
+    """Whether clang has this part of compiler-rt, under either of its two ways to name it."""
+    builtins = output(f"{bindir}/clang", *flags, "--rtlib=compiler-rt", "-print-libgcc-file-name")
+    directory, file = os.path.split(builtins)
+    return os.path.exists(os.path.join(directory, file.replace("builtins", name)))
+
+
+def rustc_release():
+    found = shutil.which("rustc") and re.search(r"LLVM version: (\d+)", output("rustc", "-vV"))
+    return found and int(found[1])
+
+
+is_x86_64 = platform.machine() == "x86_64"
+features = {
+    "x86-64": is_x86_64,
+    "i386": is_x86_64 and has_library("profile", "-m32"),
+    "other-releases": other_opts,
+    # rustc is built on the release under test.
+    "rustc": rustc_release() == release,
+}
+config.available_features.update(name for name, holds in features.items() if holds)
