@@ -16,7 +16,7 @@ use crate::llvm::{
     BlockExt, Comdat, Cursor, Function, FunctionExt, Global, GlobalExt, Instruction,
     InstructionExt, Int, Keeper, Module, ValueExt,
 };
-use crate::threads;
+use crate::{bitmap_bias, release, threads};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Bias {
@@ -76,10 +76,17 @@ pub struct Request {
 impl Bias {
     /// Adds the bias to an address.
     pub fn apply(self, cursor: &Cursor, region: Region, address: Int) -> Int {
-        if self == Self::None {
+        let module = cursor.module;
+        let is_unknown_to_runtime = self == Self::PerProcess
+            && region == Region::Bitmaps
+            && !release::RUNTIME_SETS_BITMAP_BIAS;
+        if is_unknown_to_runtime && module.platform().elf {
+            let counter_bias = self.apply(cursor, Region::Counters, module.i64(0));
+            return cursor.add(address, bitmap_bias::derive(cursor, counter_bias));
+        }
+        if self == Self::None || is_unknown_to_runtime {
             return address;
         }
-        let module = cursor.module;
         let kind = module.context().i64_type().fn_type(&[], false);
         // It reads memory, so that the optimiser does not carry it past a coroutine's suspension.
         let placeholder = module.declare(&region.placeholder(), kind, |placeholder| {

@@ -21,7 +21,7 @@ pub fn describe_stand_in(
     module: &Module,
     function: Function,
     state: HiddenState,
-    inline_cost: u32,
+    cost: u32,
 ) {
     let add = |attribute| function.add_attribute(AttributeLoc::Function, attribute);
     add(module.attribute_with("memory", state as u64));
@@ -35,10 +35,17 @@ pub fn describe_stand_in(
     ] {
         add(module.attribute(name));
     }
-    let cost = inline_cost.to_string();
-    add(module
-        .context()
-        .create_string_attribute("call-inline-cost", &cost));
+    add(inline_cost(module, cost));
+}
+
+/// What the inliner charges for a call, where one instruction costs 5.
+pub fn inline_cost(module: &Module, cost: u32) -> Attribute {
+    let context = module.context();
+    context.create_string_attribute("call-inline-cost", &cost.to_string())
+}
+
+pub fn is_stand_in(function: Function) -> bool {
+    function.get_name().to_bytes().starts_with(b"instrlower.")
 }
 
 /// Withdraws every promise that calls of these functions leave memory alone, whether the source

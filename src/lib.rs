@@ -12,13 +12,16 @@
 //! | help the optimiser with the markers | [`tune`] |
 //! | give equal counts one counter | [`share`] |
 //! | turn markers into code | [`expand`], [`update`], [`bias`], [`threads`], [`effects`] |
+//! | shorten the addresses, just before code generation | [`anchor`] |
 //!
 //! The stages are safe Rust over [`llvm`].
 
 // Unit tests run without LLVM: they leave out the entry point, and with it most of the code.
 #![cfg_attr(test, allow(dead_code))]
 
+mod anchor;
 mod bias;
+mod bitmap_bias;
 mod effects;
 mod error;
 mod expand;

@@ -24,10 +24,10 @@ pub fn lower(module: &Module, settings: &Settings, form: Form) -> Result<()> {
     let scan = scan::scan(module)?;
     settings::warn_of_settings_without_effect(module);
     let records = records::emit(module, settings, &scan);
-    let counting: IndexSet<_> = scan.sites.iter().map(|site| site.call.function()).collect();
-    if settings.share {
-        marker::expect_sharing(module);
+    if records.iter().any(|record| record.bitmap.is_some()) {
+        settings::warn_of_bitmaps_lost(module, settings);
     }
+    let counting: IndexSet<_> = scan.sites.iter().map(|site| site.call.function()).collect();
     for site in &scan.sites {
         let (profile, record) = (&scan.profiles[site.profile.0], &records[site.profile.0]);
         replace(module, settings, form, site, profile, record);
@@ -80,7 +80,9 @@ fn replace(
             let cursor = Cursor::before(module, site.call);
             match form {
                 Form::Code => update::add(&cursor, settings, addition),
-                Form::Marker => marker::emit(&cursor, addition),
+                // An inlined function's entry count is that of the code around it.
+                Form::Marker if is_first && (settings.share || crate::knob("ENTRY", 99) != 99) => marker::emit_free_to_inline(&cursor, addition),
+                Form::Marker => _ = marker::emit(&cursor, addition),
             }
         }
         Action::Cover { index } => update::cover(module, settings, site.call, counter(index)),

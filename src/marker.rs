@@ -8,6 +8,9 @@
 //! A real store might alias anything. A marker cannot, so the program's own loads and stores are
 //! optimised as if it were not instrumented.
 
+use inkwell::attributes::AttributeLoc;
+use inkwell::values::CallSiteValue;
+
 use crate::effects::{self, HiddenState};
 use crate::llvm::{Block, Cursor, Function, GlobalExt, Instruction, InstructionExt, Module};
 use crate::update::Addition;
@@ -17,8 +20,6 @@ const NAMES: [&str; 2] = ["instrlower.add", "instrlower.add.atomic"];
 
 /// What the inliner charges for a marker: three instructions. Less makes faster but much larger code.
 const INLINE_COST: u32 = 15;
-/// Under `share`, most inlined markers vanish.
-const SHARED_INLINE_COST: u32 = 5;
 
 #[derive(Clone, Copy)]
 pub struct Marker {
@@ -32,24 +33,21 @@ impl Marker {
     }
 }
 
-pub fn emit(cursor: &Cursor, addition: Addition) {
-    let marker = declare(cursor.module, addition.atomic, INLINE_COST);
-    cursor.call(marker, &[addition.counter.into(), addition.step.into()]);
-}
-
-/// Tells the inliner that this module's markers will be shared. Call it before emitting any.
-pub fn expect_sharing(module: &Module) {
-    declare(module, false, SHARED_INLINE_COST);
-}
-
-fn declare(module: &Module, atomic: bool, inline_cost: u32) -> Function {
-    let context = module.context();
+pub fn emit(cursor: &Cursor, addition: Addition) -> CallSiteValue<'static> {
+    let (module, context) = (cursor.module, cursor.module.context());
     let parameters = [module.pointer_type().into(), context.i64_type().into()];
     let kind = context.void_type().fn_type(&parameters, false);
-    module.declare(NAMES[usize::from(atomic)], kind, |marker| {
-        let inline_cost = crate::knob("COST", inline_cost as u64) as u32;
+    let marker = module.declare(NAMES[usize::from(addition.atomic)], kind, |marker| {
+        let inline_cost = crate::knob("COST", INLINE_COST as u64) as u32;
         effects::describe_stand_in(module, marker, HiddenState::ReadWrite, inline_cost);
-    })
+    });
+    cursor.call(marker, &[addition.counter.into(), addition.step.into()])
+}
+
+/// For a marker that will cost nothing once its function has been inlined.
+pub fn emit_free_to_inline(cursor: &Cursor, addition: Addition) {
+    let free = effects::inline_cost(cursor.module, crate::knob("ENTRY", 0) as u32);
+    emit(cursor, addition).add_attribute(AttributeLoc::Function, free);
 }
 
 /// Recognises one module's markers.

@@ -23,6 +23,9 @@ pub const RECORDS_HAVE_BITMAPS: bool = NUMBER >= 18;
 /// Release 18 has an MC/DC scheme of its own, which 19 replaced.
 pub const SUPPORTS_MCDC: bool = NUMBER >= 19;
 
+/// Whether the stock runtime sets `__llvm_profile_bitmap_bias` under `%c`.
+pub const RUNTIME_SETS_BITMAP_BIAS: bool = NUMBER >= 20;
+
 /// Call targets, memory-operation sizes and, from 19, vtables.
 pub const VALUE_KINDS: usize = if NUMBER >= 19 { 3 } else { 2 };
 

@@ -245,7 +245,9 @@ fn name_variable(module: &Module, pointer: Option<Pointer>) -> Checked<Global> {
 }
 
 fn name(variable: Global) -> Checked<Name> {
-    let text = variable.string().ok_or(Fault::NameNotString)?;
+    let mut text = variable.string().ok_or(Fault::NameNotString)?;
+    // A C string's terminator is no part of the name.
+    text.pop_if(|last| *last == 0);
     Ok(Name { variable, text })
 }
 

@@ -8,6 +8,7 @@ use crate::bias::Bias;
 use crate::error::{Error, Result};
 use crate::llvm::{self, GlobalExt, Module, Platform, Setting};
 use crate::options::{Options, Timing};
+use crate::release;
 
 /// Holds the profile's path when the compiler was given one.
 pub const FILE_NAME_VARIABLE: &str = "__llvm_profile_filename";
@@ -119,6 +120,17 @@ pub fn warn_of_settings_without_effect(module: &Module) {
     }
 }
 
+/// Only on ELF can we make up for a runtime that sets no bias for bitmaps.
+pub fn warn_of_bitmaps_lost(module: &Module, settings: &Settings) {
+    let are_mapped = release::RUNTIME_SETS_BITMAP_BIAS || settings.platform.elf;
+    if settings.bias == Bias::PerProcess && !are_mapped {
+        module.report_warning(
+            "MC/DC results will be lost if the profile's path has %c: \
+             on this target, that needs LLVM 20 or later",
+        );
+    }
+}
+
 /// A switch that this release lacks is off.
 fn is_on(name: &str) -> bool {
     Setting::find(name).is_some_and(|setting| setting.as_bool())
@@ -144,7 +156,7 @@ fn refuse_unsupported(module: &Module, platform: &Platform) -> Result<()> {
 fn choose_bias(module: &Module, platform: &Platform, options: Options) -> Result<Bias> {
     let forbidden = Setting::given("runtime-counter-relocation").is_some_and(|s| !s.as_bool());
     let has_threads_runtime =
-        platform.linux && !platform.android && platform.x86_64 && platform.pointer_bits == 64;
+        platform.linux && platform.glibc && platform.x86_64 && platform.pointer_bits == 64;
     match options.threads {
         true if !has_threads_runtime => Err(Error::ThreadsTarget(triple(module))),
         true if forbidden => Err(Error::ThreadsWithoutBias),

@@ -7,15 +7,13 @@
 //!   %1 = icmp eq i64 %profc_bias, 0
 //!   br i1 %1, label %claim, label %counting
 //! claim:
-//!   call preserve_mostcc void @__instrlower_claim_slab__link_with_libinstrlower_rt_a()
+//!   call void asm sideeffect "... call $0 ...", "..."(ptr @__instrlower_claim_slab__...)
 //!   ; ... and load the bias again
 //! ```
 
 use std::slice;
 
 use indexmap::IndexMap;
-use inkwell::attributes::AttributeLoc;
-use inkwell::llvm_sys::LLVMCallConv;
 use inkwell::module::Linkage;
 use inkwell::{GlobalVisibility, IntPredicate};
 
@@ -120,12 +118,12 @@ fn claim_if_unset(module: &Module, position: Instruction, bias: Int) -> Int {
     let is_unset = Cursor::before(module, position).compare(IntPredicate::EQ, bias, module.i64(0));
     let claim = position.insert_if(is_unset, true);
     let cursor = Cursor::before(module, claim);
-    cursor.call(claim_slab(module), &[]);
+    call_claim_slab(&cursor);
     let claimed = load(&cursor, Region::Counters);
 
     let rest = position.block().start().expect("the rest of the block");
-    let incoming = [(bias, first_block), (claimed, claim.block())];
-    let merged = Cursor::before(module, rest).phi(&incoming, "profc_bias.set");
+    let merged = Cursor::before(module, rest).phi(bias.get_type().into(), "profc_bias.set");
+    merged.add_incoming(&[(&bias, first_block), (&claimed, claim.block())]);
     merged.as_basic_value().into_int_value()
 }
 
@@ -139,16 +137,16 @@ fn load(cursor: &Cursor, region: Region) -> Int {
     cursor.load(word, address.into_pointer_value(), region.value_name())
 }
 
-fn claim_slab(module: &Module) -> Function {
-    let kind = module.context().void_type().fn_type(&[], false);
-    module.declare(CLAIM_SLAB, kind, |claim| {
-        // The caller then needs to save nothing for a call that it almost never makes.
-        claim.set_call_conventions(LLVMCallConv::LLVMPreserveMostCallConv as u32);
-        claim
-            .as_global_value()
-            .set_visibility(GlobalVisibility::Hidden);
-        for name in ["cold", "nounwind"] {
-            claim.add_attribute(AttributeLoc::Function, module.attribute(name));
-        }
-    })
+/// The callee preserves every register. A real call would still make each function set up
+/// a frame on entry, so the call is hidden in assembly, which steps over the red zone itself.
+fn call_claim_slab(cursor: &Cursor) {
+    let kind = cursor.module.context().void_type().fn_type(&[], false);
+    let claim = cursor.module.declare(CLAIM_SLAB, kind, |claim| {
+        claim.as_global_value().set_visibility(GlobalVisibility::Hidden);
+    });
+    cursor.assembly(
+        "addq $$-128, %rsp; call ${0:P}; subq $$-128, %rsp",
+        "X,~{flags},~{memory}",
+        claim.as_global_value().as_pointer_value(),
+    );
 }

@@ -94,6 +94,14 @@ impl Analyses {
         Some(self.ask_loop(header, shim::instrlower_max_trip_count)).filter(|&count| count != 0)
     }
 
+    /// Whether the value is constant in the loop, or a known function of the iteration's number.
+    pub fn advances_steadily(&self, header: Block, value: impl AsValueRef) -> bool {
+        assert_eq!(self.innermost_loop(header), Some(header));
+        let (header, value) = (header.as_mut_ptr(), value.as_value_ref());
+        // SAFETY: the manager and the value are live, and the block heads a loop.
+        unsafe { shim::instrlower_advances_steadily(self.manager(), header, value) }
+    }
+
     /// How often the block is estimated to run, relative to others in its function.
     pub fn block_frequency(&self, block: Block) -> u64 {
         // SAFETY: the manager and the block are live.

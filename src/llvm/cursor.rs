@@ -1,7 +1,11 @@
 //! A builder that always has a position, so that building cannot fail.
 
 use inkwell::builder::{Builder, BuilderError};
-use inkwell::values::{BasicMetadataValueEnum, BasicValue, CallSiteValue, PhiValue};
+use inkwell::attributes::AttributeLoc;
+use inkwell::llvm_sys::LLVMInlineAsmDialect;
+use inkwell::llvm_sys::core::{LLVMBuildFreeze, LLVMGetInlineAsm};
+use inkwell::types::{AsTypeRef, BasicTypeEnum};
+use inkwell::values::{AsValueRef, BasicMetadataValueEnum, BasicValue, CallSiteValue, PhiValue};
 use inkwell::{AtomicOrdering, AtomicRMWBinOp, IntPredicate};
 
 use super::{Block, Function, Instruction, Int, IntType, Module, Pointer, Value};
@@ -85,6 +89,12 @@ impl<'module> Cursor<'module> {
         built(self.builder.build_or(left, right, ""))
     }
 
+    /// The same value, which later passes cannot take apart.
+    pub fn freeze(&self, value: Int) -> Int {
+        // SAFETY: the builder has a position, and freezing keeps the value's type.
+        unsafe { Int::new(LLVMBuildFreeze(self.builder.as_mut_ptr(), value.as_value_ref(), c"".as_ptr())) }
+    }
+
     pub fn not(&self, value: Int) -> Int {
         built(self.builder.build_not(value, ""))
     }
@@ -123,19 +133,39 @@ impl<'module> Cursor<'module> {
         built(self.builder.build_int_to_ptr(address, pointer, name))
     }
 
-    pub fn phi(&self, incoming: &[(Int, Block)], name: &str) -> PhiValue<'static> {
-        let phi = built(self.builder.build_phi(incoming[0].0.get_type(), name));
-        for (value, block) in incoming {
-            phi.add_incoming(&[(value, *block)]);
-        }
-        phi
+    pub fn phi(&self, kind: BasicTypeEnum<'static>, name: &str) -> PhiValue<'static> {
+        built(self.builder.build_phi(kind, name))
+    }
+
+    pub fn branch(&self, condition: Int, [if_true, if_false]: [Block; 2]) -> Instruction {
+        built(self.builder.build_conditional_branch(condition, if_true, if_false))
+    }
+
+    /// Runs AT&T assembly that has side effects and no result. `operand` is `$0` in it.
+    pub fn assembly(&self, text: &str, constraints: &str, operand: Pointer) {
+        let context = self.module.context();
+        let kind = context.void_type().fn_type(&[operand.get_type().into()], false);
+        // SAFETY: the type is live, and LLVM copies both texts.
+        let code = unsafe {
+            Pointer::new(LLVMGetInlineAsm(
+                kind.as_type_ref(),
+                text.as_ptr().cast_mut().cast(),
+                text.len(),
+                constraints.as_ptr().cast_mut().cast(),
+                constraints.len(),
+                true.into(),
+                false.into(),
+                LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
+                false.into(),
+            ))
+        };
+        let call = built(self.builder.build_indirect_call(kind, code, &[operand.into()], ""));
+        call.add_attribute(AttributeLoc::Function, self.module.attribute("nounwind"));
     }
 
     pub fn call(&self, function: Function, arguments: &[Value]) -> CallSiteValue<'static> {
         let arguments: Vec<BasicMetadataValueEnum> = arguments.iter().map(|&a| a.into()).collect();
-        let call = built(self.builder.build_call(function, &arguments, ""));
-        call.set_call_convention(function.get_call_conventions());
-        call
+        built(self.builder.build_call(function, &arguments, ""))
     }
 
     pub fn call_for_value(&self, function: Function, arguments: &[Value]) -> Value {

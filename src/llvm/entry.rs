@@ -1,12 +1,12 @@
-//! The two ways in: the loader's constructor call, and the host's call for the plugin's details.
+//! The ways in: the loader's constructor call, and the hooks that the host asks us for.
 
-use std::ffi::{c_char, c_uint};
+use std::ffi::{c_char, c_int, c_uint};
 use std::{mem, process};
 
-use super::PassBuilder;
+use super::{Module, PassBuilder};
 use super::diagnostics::stop_on_panic;
-use super::shim::Opaque;
-use crate::{host, release};
+use super::shim::{self, Opaque};
+use crate::{anchor, host, release};
 
 #[repr(C)]
 struct PluginInfo {
@@ -14,8 +14,24 @@ struct PluginInfo {
     name: *const c_char,
     version: *const c_char,
     register: extern "C" fn(Opaque),
-    /// Version 2 of the interface adds a hook before code generation. We leave it null.
-    later_hooks: [usize; release::PLUGIN_API as usize - 1],
+    /// Only version 2 of the interface has this.
+    before_code_generation: [BeforeCodeGeneration; release::PLUGIN_API as usize - 1],
+}
+
+/// Gets the module, the target machine, the kind of output and its stream. Tells whether it wrote.
+type BeforeCodeGeneration = extern "C" fn(Opaque, Opaque, c_int, Opaque) -> bool;
+
+/// What the code generator is about to do.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CodeGeneration {
+    /// As opposed to assembly text.
+    pub writes_object: bool,
+    pub is_position_independent: bool,
+    /// The code model.
+    pub is_small: bool,
+    /// Whether one function's blocks may go to several sections.
+    pub splits_functions: bool,
 }
 
 #[unsafe(no_mangle)]
@@ -25,12 +41,20 @@ extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
         let builder = unsafe { PassBuilder::new(builder) };
         stop_on_panic(|| host::register(&builder));
     }
+    extern "C" fn before_code_generation(module: Opaque, machine: Opaque, output: c_int, _: Opaque) -> bool {
+        // SAFETY: the host passes a module and a target machine that outlive this call.
+        let (module, code) = unsafe {
+            (Module::borrow(module.cast()), shim::instrlower_code_generation(machine, output))
+        };
+        stop_on_panic(|| anchor::anchor_addresses(&module, code));
+        false
+    }
     PluginInfo {
         api_version: release::PLUGIN_API,
         name: c"instrlower".as_ptr(),
         version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
         register,
-        later_hooks: [0; _],
+        before_code_generation: [before_code_generation; _],
     }
 }
 

@@ -1,6 +1,6 @@
 //! What inkwell lacks for values, instructions and blocks.
 
-use std::{iter, slice};
+use std::{iter, ptr, slice};
 
 use inkwell::attributes::Attribute;
 use inkwell::llvm_sys::prelude::{LLVMUseRef, LLVMValueRef};
@@ -101,7 +101,12 @@ pub trait InstructionExt: Copy {
     /// Whether running it where it did not run before can do no harm.
     fn is_speculatable(self) -> bool;
     fn is_static_alloca(self) -> bool;
+    /// The width of the number, or of the vector's numbers, that this makes or stores.
+    fn scalar_bits(self) -> Option<u32>;
     fn move_before(self, position: Instruction);
+    fn move_metadata_to(self, other: Instruction, kind: &str);
+    /// Moves this and all after it to a new block, which the old one jumps to.
+    fn split_block(self) -> Block;
     /// Splits the block here, and returns the end of a new block that runs if `condition` holds.
     fn insert_if(self, condition: Int, rarely: bool) -> Instruction;
     /// Calls `callee` just before this call, with the same operand bundles.
@@ -180,6 +185,31 @@ impl InstructionExt for Instruction {
     fn move_before(self, position: Instruction) {
         // SAFETY: both instructions are live.
         unsafe { shim::instrlower_move_before(self.as_value_ref(), position.as_value_ref()) }
+    }
+
+    fn scalar_bits(self) -> Option<u32> {
+        let is_store = self.get_opcode() == Opcode::Store;
+        // SAFETY: the instruction is live, and a store's first operand is its value.
+        let bits = unsafe {
+            let this = self.as_value_ref();
+            shim::instrlower_scalar_bits(if is_store { c::LLVMGetOperand(this, 0) } else { this })
+        };
+        (bits != 0).then_some(bits)
+    }
+
+    fn move_metadata_to(self, other: Instruction, kind: &str) {
+        let kind = self.block().get_context().get_kind_id(kind);
+        let (from, to) = (self.as_value_ref(), other.as_value_ref());
+        // SAFETY: both instructions are live, and null stands for no metadata.
+        unsafe {
+            c::LLVMSetMetadata(to, kind, c::LLVMGetMetadata(from, kind));
+            c::LLVMSetMetadata(from, kind, ptr::null_mut());
+        }
+    }
+
+    fn split_block(self) -> Block {
+        // SAFETY: the instruction is live, and the result is a block.
+        unsafe { Block::new(shim::instrlower_split_block(self.as_value_ref())) }.expect("a block")
     }
 
     fn insert_if(self, condition: Int, rarely: bool) -> Instruction {

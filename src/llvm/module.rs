@@ -10,7 +10,7 @@ use std::ops::Deref;
 use inkwell::AddressSpace;
 use inkwell::attributes::Attribute;
 use inkwell::context::ContextRef;
-use inkwell::llvm_sys::core as c;
+use inkwell::llvm_sys::{LLVMOpcode, core as c};
 use inkwell::llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use inkwell::llvm_sys::target::{LLVMGetModuleDataLayout, LLVMIntPtrTypeInContext};
 use inkwell::module::Linkage;
@@ -181,20 +181,47 @@ impl Module {
     }
 
     pub fn add_alias(&self, name: &[u8], function: Function) -> Global {
-        // SAFETY: the function is live, and an alias is a global value.
+        let address = function.as_global_value().as_pointer_value();
+        self.alias(name, function.get_type(), address)
+    }
+
+    fn alias(&self, name: &[u8], kind: impl AsTypeRef, address: Pointer) -> Global {
+        // SAFETY: the type and the constant are live, and an alias is a global value.
         let alias = unsafe {
-            let (value, kind) = (function.as_value_ref(), function.get_type().as_type_ref());
-            let space = c::LLVMGetPointerAddressSpace(c::LLVMTypeOf(value));
-            Global::new(c::LLVMAddAlias2(
-                self.as_mut_ptr(),
-                kind,
-                space,
-                value,
-                c"".as_ptr(),
-            ))
+            let (kind, address) = (kind.as_type_ref(), address.as_value_ref());
+            let space = c::LLVMGetPointerAddressSpace(c::LLVMTypeOf(address));
+            Global::new(c::LLVMAddAlias2(self.as_mut_ptr(), kind, space, address, c"".as_ptr()))
         };
         alias.rename(name);
         alias
+    }
+
+    /// `value`, which fits in 32 bits, in a form that ELF code can hold inside an instruction.
+    ///
+    /// Only an alias can give a symbol such a value, and only a variable can be called absolute. So
+    /// the symbol gets both: the `\x01` makes the variable's name the one that the alias will have.
+    pub fn link_time_constant(&self, name: &str, value: Int) -> Int {
+        let byte = self.context().i8_type();
+        let alias = self.alias(name.as_bytes(), byte, value.const_to_pointer(self.pointer_type()));
+        alias.set_linkage(Linkage::Private);
+        let variable = self.add_global(byte, None, "");
+        variable.rename(&[b"\x01.L".as_slice(), &alias.name()].concat());
+        // Or the symbol would be listed as address-significant, which it cannot be.
+        variable.set_unnamed_addr(true);
+        // SAFETY: it is a live variable.
+        unsafe { shim::instrlower_declare_absolute_i32(variable.as_value_ref()) };
+        variable.as_pointer_value().const_to_int(value.get_type())
+    }
+
+    /// The pointer that a constant integer was converted from.
+    pub fn pointer_behind(&self, address: Int) -> Option<Pointer> {
+        let address = address.as_value_ref();
+        // SAFETY: the value is live, and has an opcode and an operand if it is such a conversion.
+        unsafe {
+            let is_conversion = !c::LLVMIsAConstantExpr(address).is_null()
+                && c::LLVMGetConstOpcode(address) == LLVMOpcode::LLVMPtrToInt;
+            is_conversion.then(|| Pointer::new(c::LLVMGetOperand(address, 0)))
+        }
     }
 
     /// The function called `name`, declared now and given to `set_up` if there was none.

@@ -3,6 +3,7 @@
 //
 // No object here has a static constructor: none may run before the release is checked.
 
+#include <llvm-c/TargetMachine.h>
 #include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/BranchProbabilityInfo.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -19,6 +20,7 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Compression.h>
 #include <llvm/Support/Signals.h>
+#include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
@@ -60,6 +62,10 @@ struct Platform {
   bool linux_, glibc, fuchsia, aix, free_bsd, net_bsd, solaris, windows, playstation;
   bool x86_64, gpu, extends_i32_with_zeros, extends_i32_with_sign, large_data;
   unsigned pointer_bits;
+};
+
+struct CodeGeneration {
+  bool writes_object, is_position_independent, is_small, splits_functions;
 };
 
 template <typename Type> Type setting(cl::Option *option) {
@@ -188,6 +194,13 @@ unsigned instrlower_max_trip_count(FunctionAnalysisManager &analyses, BasicBlock
   return analyses.getResult<ScalarEvolutionAnalysis>(*header->getParent())
       .getSmallConstantMaxTripCount(loop_of(analyses, header));
 }
+bool instrlower_advances_steadily(FunctionAnalysisManager &analyses, BasicBlock *header,
+                                  Value *value) {
+  auto &evolution = analyses.getResult<ScalarEvolutionAnalysis>(*header->getParent());
+  return evolution.isSCEVable(value->getType()) &&
+         evolution.getLoopDisposition(evolution.getSCEV(value), loop_of(analyses, header)) !=
+             ScalarEvolution::LoopVariant;
+}
 uint64_t instrlower_block_frequency(FunctionAnalysisManager &analyses, BasicBlock *block) {
   auto &frequencies = analyses.getResult<BlockFrequencyAnalysis>(*block->getParent());
   return frequencies.getBlockFreq(block).getFrequency();
@@ -217,6 +230,13 @@ void instrlower_diagnose(Module &module, Text message, bool is_error) {
 }
 void instrlower_remove_unfinished_outputs() { sys::RunInterruptHandlers(); }
 bool instrlower_has_zlib() { return compression::zlib::isAvailable(); }
+
+CodeGeneration instrlower_code_generation(TargetMachine &machine, CodeGenFileType output) {
+  return {int(output) == LLVMObjectFile, machine.isPositionIndependent(),
+          machine.getCodeModel() == CodeModel::Small,
+          machine.Options.EnableMachineFunctionSplitter ||
+              machine.getBBSectionsType() != BasicBlockSection::None};
+}
 
 // Modules and globals
 
@@ -259,6 +279,12 @@ void instrlower_profile_name([[maybe_unused]] GlobalVariable &global, RawCallbac
   receive(nullptr, getPGOName(global));
 #endif
 }
+void instrlower_declare_absolute_i32(GlobalVariable &global) {
+  global.setDSOLocal(true);
+  auto range = MDBuilder(global.getContext())
+                   .createRange(APInt(64, INT32_MIN, true), APInt(64, INT32_MAX, true));
+  global.setMetadata(LLVMContext::MD_absolute_symbol, range);
+}
 uint64_t instrlower_allocated_size(GlobalVariable &global) {
   return global.getParent()->getDataLayout().getTypeAllocSize(global.getValueType());
 }
@@ -292,12 +318,16 @@ bool instrlower_is_assembly_without_effects(CallBase &call) {
   auto *assembly = dyn_cast<InlineAsm>(call.getCalledOperand());
   return assembly && !assembly->hasSideEffects();
 }
+unsigned instrlower_scalar_bits(Value &value) { return value.getType()->getScalarSizeInBits(); }
 void instrlower_move_before(Instruction &instruction, Instruction &position) {
   instruction.moveBefore(*position.getParent(), position.getIterator());
 }
 Instruction *instrlower_first_insertion_point(BasicBlock &block) {
   auto point = block.getFirstInsertionPt();
   return point == block.end() ? nullptr : &*point;
+}
+BasicBlock *instrlower_split_block(Instruction *before) {
+  return before->getParent()->splitBasicBlock(before);
 }
 Instruction *instrlower_insert_if(Value *condition, Instruction *before, bool rarely) {
   auto *weights = MDBuilder(before->getContext()).createBranchWeights(1, 1 << 20);

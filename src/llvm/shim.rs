@@ -6,7 +6,7 @@ use std::slice;
 use inkwell::llvm_sys::prelude::{LLVMBasicBlockRef, LLVMModuleRef, LLVMValueRef};
 
 use super::diagnostics::stop_on_panic;
-use super::module::Platform;
+use super::{CodeGeneration, Platform};
 
 /// A C++ object that Rust only hands back.
 pub type Opaque = *mut c_void;
@@ -95,6 +95,7 @@ unsafe extern "C" {
     pub fn instrlower_has_dedicated_exits(analyses: Opaque, header: Block) -> bool;
     pub fn instrlower_has_known_trip_count(analyses: Opaque, header: Block) -> bool;
     pub fn instrlower_max_trip_count(analyses: Opaque, header: Block) -> c_uint;
+    pub fn instrlower_advances_steadily(analyses: Opaque, header: Block, value: Value) -> bool;
     pub fn instrlower_block_frequency(analyses: Opaque, block: Block) -> u64;
     pub fn instrlower_scale_by_edge(
         analyses: Opaque,
@@ -112,6 +113,7 @@ unsafe extern "C" {
     pub fn instrlower_diagnose(module: Module, message: Text, is_error: bool);
     pub safe fn instrlower_remove_unfinished_outputs();
     pub safe fn instrlower_has_zlib() -> bool;
+    pub fn instrlower_code_generation(machine: Opaque, output: c_int) -> CodeGeneration;
 
     pub fn instrlower_platform(module: Module) -> Platform;
     pub fn instrlower_module_flag(module: Module, name: Text) -> u64;
@@ -125,6 +127,7 @@ unsafe extern "C" {
     pub fn instrlower_set_comdat(global: Value, name: Text, deduplicate: bool);
     pub fn instrlower_set_large_code_model(global: Value);
     pub fn instrlower_profile_name(global: Value, receive: Callback);
+    pub fn instrlower_declare_absolute_i32(global: Value);
     pub fn instrlower_allocated_size(global: Value) -> u64;
     pub fn instrlower_abi_alignment(global: Value) -> c_uint;
     pub fn instrlower_has_type_metadata(global: Value) -> bool;
@@ -139,8 +142,10 @@ unsafe extern "C" {
     pub fn instrlower_is_static_alloca(alloca: Value) -> bool;
     pub fn instrlower_call_has_attribute(call: Value, kind: c_uint) -> bool;
     pub fn instrlower_is_assembly_without_effects(call: Value) -> bool;
+    pub fn instrlower_scalar_bits(value: Value) -> c_uint;
     pub fn instrlower_move_before(instruction: Value, position: Value);
     pub fn instrlower_first_insertion_point(block: Block) -> Value;
+    pub fn instrlower_split_block(before: Value) -> Block;
     pub fn instrlower_insert_if(condition: Value, before: Value, rarely: bool) -> Value;
     pub fn instrlower_split_critical_edge(terminator: Value, successor: c_uint) -> Block;
     pub fn instrlower_call_with_bundles_of(

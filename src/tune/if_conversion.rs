@@ -40,11 +40,7 @@ pub fn if_convert(module: &Module, function: Function) -> bool {
             && matches!(if_true.successors()[..], [join] if if_false.successors() == [join]);
         for (arm, (other, taken_when)) in arms.into_iter().zip([(if_false, true), (if_true, false)])
         {
-            let rejoins = |arm: &Arm| {
-                is_diamond
-                    || (arm.block.successors().contains(&other)
-                        && (crate::knob("CHAIN", 1) == 1 || arm.block.successors().len() == 1))
-            };
+            let rejoins = |arm: &Arm| is_diamond || arm.block.successors() == [other];
             if let Some(arm) = arm.filter(rejoins).filter(|arm| !arm.markers.is_empty()) {
                 arm.lift(module, head, condition, taken_when);
                 changed = true;

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 
+use crate::effects;
 use crate::llvm::{Analyses, Block, BlockExt, Function, FunctionExt, Instruction, InstructionExt};
 use crate::marker::{Marker, Markers};
 
@@ -92,8 +93,11 @@ pub fn find(function: Function, markers: &Markers, analyses: &Analyses) -> Index
 }
 
 /// Most intrinsics are instructions in all but name. Copying any amount of memory is not.
-fn is_real_call(instruction: Instruction) -> bool {
+pub fn is_real_call(instruction: Instruction) -> bool {
     if !instruction.is_call() || instruction.is_assembly_without_effects() {
+        return false;
+    }
+    if instruction.callee().is_some_and(effects::is_stand_in) {
         return false;
     }
     let intrinsic = instruction

@@ -2,7 +2,10 @@
 
 mod if_conversion;
 mod loops;
+mod merging;
+mod narrowing;
 mod promotion;
 
 pub use if_conversion::{if_convert, undo_if_conversion};
+pub use merging::merge_repeats;
 pub use promotion::Promoter;

@@ -21,8 +21,10 @@ use indexmap::IndexMap;
 use log::debug;
 
 use super::loops::{self, Loop, Obstacle};
+use super::narrowing::Narrowing;
+use crate::bias::Bias;
 use crate::llvm::{
-    Analyses, Block, BlockExt, Cursor, Function, FunctionExt, InstructionExt, Int, Module,
+    Analyses, Block, BlockExt, Cursor, Function, FunctionExt, Instruction, InstructionExt, Int, IntType, Module,
     PassBuilder, Pipeline, Pointer,
 };
 use crate::marker::{self, Marker, Markers};
@@ -49,7 +51,7 @@ impl Promoter {
         &self,
         module: &Module,
         function: Function,
-        _settings: &Settings,
+        settings: &Settings,
         analyses: &Analyses,
     ) -> bool {
         let has_loops = function.count_basic_blocks() > 1 && !function.has_attribute("optnone");
@@ -73,7 +75,10 @@ impl Promoter {
             }
             let name = || format!("loop {number} of {}", function.display_name());
             match Plan::new(header, body, host, analyses) {
-                Ok(plan) => {
+                Ok(mut plan) => {
+                    let nest = body.inner.iter().chain([&header]);
+                    let narrow = |&header| Narrowing::plan(module, header, &loops[&header], analyses);
+                    plan.narrowings = nest.filter_map(narrow).collect();
                     debug!("promoted {}", name());
                     covered.extend(&body.inner);
                     plans.push(plan);
@@ -82,12 +87,9 @@ impl Promoter {
             }
         }
         if !plans.is_empty() {
+            let always_atomic = host.atomic && settings.bias != Bias::PerThread;
             for plan in plans {
-                plan.apply(
-                    module,
-                    function,
-                    host.atomic && _settings.bias != crate::bias::Bias::PerThread,
-                );
+                plan.apply(module, function, always_atomic);
             }
             analyses.invalidate(function);
             self.clean_up.run(function, analyses);
@@ -105,12 +107,14 @@ struct Sum {
 
 struct Plan {
     preheader: Block,
-    exits: Vec<Block>,
+    /// The first instruction after each way out.
+    exits: Vec<Instruction>,
     sums: Vec<Sum>,
     /// Each counter with its sum, dominating ones first: a death amid the flush then finds no part
     /// counted before its whole.
     flushes: Vec<(Addition, usize)>,
     markers: Vec<Marker>,
+    narrowings: Vec<Narrowing>,
 }
 
 impl Plan {
@@ -161,36 +165,45 @@ impl Plan {
         )?;
         Ok(Self {
             preheader,
-            exits: body.exits().into_iter().collect(),
+            exits: body.exits().into_iter().map(|exit| exit.start().expect("no catchswitch")).collect(),
             sums: sums.into_values().collect(),
             flushes,
             markers: body.markers.clone(),
+            narrowings: Vec::new(),
         })
     }
 
-    /// Keeps each sum in a stack slot, which `mem2reg` then turns into registers.
     fn apply(self, module: &Module, function: Function, always_atomic: bool) {
         let word = module.context().i64_type();
-        let at_start =
-            |block: Block| Cursor::before(module, block.start().expect("no catchswitch"));
-        let entry = function.get_first_basic_block().expect("a body");
-        let mut slots = Vec::new();
-        for sum in &self.sums {
-            let slot = at_start(entry).alloca(word, "pgocount.sum");
-            Cursor::before(module, self.preheader.terminator()).store(slot, module.i64(0));
+        let strips: Vec<_> = self.narrowings.iter().map(|narrowing| narrowing.cut(module)).collect();
+        let mut tallies = Vec::new();
+        for sum in self.sums {
+            let wide = Tally::start(module, function, word, self.preheader.terminator());
+            let mut narrow_tallies = vec![None; strips.len()];
             for update in &sum.updates {
-                let cursor = Cursor::before(module, update.call);
-                let so_far = cursor.load(word, slot, "");
-                cursor.store(slot, cursor.add(so_far, update.addition.step));
+                let narrow_step = |(index, narrowing): (usize, &Narrowing)| {
+                    Some((index, narrowing.step(module, update)?))
+                };
+                let (tally, step) = match self.narrowings.iter().enumerate().find_map(narrow_step) {
+                    None => (wide, update.addition.step),
+                    Some((index, step)) => {
+                        let start = || Tally::start(module, function, step.get_type(), strips[index][0]);
+                        (*narrow_tallies[index].get_or_insert_with(start), step)
+                    }
+                };
+                tally.add(&Cursor::before(module, update.call), step);
             }
-            slots.push(slot);
+            for (narrow, [_, end]) in narrow_tallies.into_iter().zip(&strips) {
+                if let Some(narrow) = narrow {
+                    let cursor = Cursor::before(module, *end);
+                    wide.add(&cursor, cursor.resize(narrow.read(&cursor), word));
+                }
+            }
+            tallies.push(wide);
         }
-        for &exit in &self.exits {
-            let cursor = at_start(exit);
-            let totals: Vec<_> = slots
-                .iter()
-                .map(|&slot| cursor.load(word, slot, ""))
-                .collect();
+        for position in self.exits {
+            let cursor = Cursor::before(module, position);
+            let totals: Vec<_> = tallies.iter().map(|tally| tally.read(&cursor)).collect();
             for &(addition, sum) in &self.flushes {
                 let flush = Addition {
                     counter: addition.counter,
@@ -201,5 +214,30 @@ impl Plan {
             }
         }
         self.markers.into_iter().for_each(Marker::erase);
+    }
+}
+
+/// A running total. It is kept in a stack slot, which `mem2reg` then turns into registers.
+#[derive(Clone, Copy)]
+struct Tally {
+    slot: Pointer,
+    kind: IntType,
+}
+
+impl Tally {
+    /// It is set to 0 just before `position`.
+    fn start(module: &Module, function: Function, kind: IntType, position: Instruction) -> Self {
+        let top = function.get_first_basic_block().and_then(Block::start);
+        let slot = Cursor::before(module, top.expect("a body")).alloca(kind, "pgocount.sum");
+        Cursor::before(module, position).store(slot, kind.const_zero());
+        Self { slot, kind }
+    }
+
+    fn read(self, cursor: &Cursor) -> Int {
+        cursor.load(self.kind, self.slot, "")
+    }
+
+    fn add(self, cursor: &Cursor, step: Int) {
+        cursor.store(self.slot, cursor.add(self.read(cursor), step));
     }
 }
