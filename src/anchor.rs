@@ -50,26 +50,40 @@ pub fn anchor_addresses(module: &Module, code: CodeGeneration) {
     }
     for (number, function) in module.get_functions().enumerate() {
         let mut by_bias: IndexMap<Instruction, Vec<Address>> = IndexMap::new();
-        for (bias, address) in function.instructions().filter_map(|sum| biased_address(module, sum)) {
+        for (bias, address) in function
+            .instructions()
+            .filter_map(|sum| biased_address(module, sum))
+        {
             by_bias.entry(bias).or_default().push(address);
         }
         by_bias.retain(|_, addresses| addresses.len() > 1);
         // The body of an `available_externally` function is not emitted.
-        if !by_bias.is_empty() && function.as_global_value().get_linkage() != Linkage::AvailableExternally {
+        if !by_bias.is_empty()
+            && function.as_global_value().get_linkage() != Linkage::AvailableExternally
+        {
             anchor_function(module, function, number, by_bias);
         }
     }
 }
 
 fn is_counter_array(global: Global) -> bool {
-    let is_ours = global.get_section().is_some_and(|section| COUNTER_SECTIONS.contains(&section));
-    is_ours && !global.is_declaration() && global.get_linkage() != Linkage::AvailableExternally && !global.is_interposable()
+    let is_ours = global
+        .get_section()
+        .is_some_and(|section| COUNTER_SECTIONS.contains(&section));
+    is_ours
+        && !global.is_declaration()
+        && global.get_linkage() != Linkage::AvailableExternally
+        && !global.is_interposable()
 }
 
 fn biased_address(module: &Module, sum: Instruction) -> Option<(Instruction, Address)> {
     (sum.get_opcode() == Opcode::Add).then_some(())?;
     let (first, second) = (sum.int_operand(0)?, sum.int_operand(1)?);
-    let (constant, bias) = if first.is_const() { (first, second) } else { (second, first) };
+    let (constant, bias) = if first.is_const() {
+        (first, second)
+    } else {
+        (second, first)
+    };
     let (array, offset) = module.variable_at(module.pointer_behind(constant)?)?;
     let bias = bias.as_instruction().filter(|bias| !bias.is_terminator())?;
     is_counter_array(array).then_some((bias, Address { sum, array, offset }))
@@ -94,11 +108,13 @@ fn anchor_function(
         let cursor = Cursor::before(module, after_bias.expect("the rest of the block"));
         let bias = Int::try_from(bias).expect("an integer");
         // Frozen, or the code generator would repeat the addition at every update.
-        let base = cursor.freeze(cursor.add(bias, cursor.pointer_to_int(anchor.as_pointer_value())));
+        let base =
+            cursor.freeze(cursor.add(bias, cursor.pointer_to_int(anchor.as_pointer_value())));
         for Address { sum, array, offset } in addresses {
             let name = format!("instrlower.distance.{number}.{}", distances.len());
-            let distance = *(distances.entry(array))
-                .or_insert_with(|| module.link_time_constant(&name, module.distance(anchor, array)));
+            let distance = *(distances.entry(array)).or_insert_with(|| {
+                module.link_time_constant(&name, module.distance(anchor, array))
+            });
             let displacement = distance.const_add(module.i64(offset as u64));
             sum.replace_with(Cursor::before(module, sum).add(base, displacement));
             sum.erase_from_basic_block();

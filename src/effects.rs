@@ -17,12 +17,7 @@ pub enum HiddenState {
 }
 
 /// Describes a function that stands in for code which we emit later.
-pub fn describe_stand_in(
-    module: &Module,
-    function: Function,
-    state: HiddenState,
-    cost: u32,
-) {
+pub fn describe_stand_in(module: &Module, function: Function, state: HiddenState, cost: u32) {
     let add = |attribute| function.add_attribute(AttributeLoc::Function, attribute);
     add(module.attribute_with("memory", state as u64));
     for name in [

@@ -17,7 +17,9 @@ pub fn expand(module: &Module, settings: &Settings, analyses: &Analyses) {
         if settings.share {
             share::share(module, &markers, &counting, analyses);
         } else if crate::knob("MERGE", 1) == 1 {
-            counting.iter().for_each(|&function| tune::merge_repeats(module, &markers, function));
+            counting
+                .iter()
+                .for_each(|&function| tune::merge_repeats(module, &markers, function));
         }
         for &function in &counting {
             for marker in markers.in_function(function) {

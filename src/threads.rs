@@ -142,7 +142,9 @@ fn load(cursor: &Cursor, region: Region) -> Int {
 fn call_claim_slab(cursor: &Cursor) {
     let kind = cursor.module.context().void_type().fn_type(&[], false);
     let claim = cursor.module.declare(CLAIM_SLAB, kind, |claim| {
-        claim.as_global_value().set_visibility(GlobalVisibility::Hidden);
+        claim
+            .as_global_value()
+            .set_visibility(GlobalVisibility::Hidden);
     });
     cursor.assembly(
         "addq $$-128, %rsp; call ${0:P}; subq $$-128, %rsp",

@@ -93,6 +93,9 @@ pub fn set_bit(
 }
 
 fn counter_address(cursor: &Cursor, settings: &Settings, counter: Pointer) -> Pointer {
+    if settings.bias == Bias::None {
+        return counter;
+    }
     let address = cursor.pointer_to_int(counter);
     let address = settings.bias.apply(cursor, Region::Counters, address);
     cursor.int_to_pointer(address, "profc_addr")

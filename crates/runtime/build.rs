@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             .args(["src/lib.rs", "--crate-name=instrlower_rt", "--edition=2024"])
             .args(["--crate-type=staticlib", "--emit=obj,link"])
             .args([
-                "-Copt-level=3",
+                "-Copt-level=s",
                 "-Clto",
                 "-Ccodegen-units=1",
                 "-Cpanic=abort",

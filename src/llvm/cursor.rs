@@ -1,7 +1,7 @@
 //! A builder that always has a position, so that building cannot fail.
 
-use inkwell::builder::{Builder, BuilderError};
 use inkwell::attributes::AttributeLoc;
+use inkwell::builder::{Builder, BuilderError};
 use inkwell::llvm_sys::LLVMInlineAsmDialect;
 use inkwell::llvm_sys::core::{LLVMBuildFreeze, LLVMGetInlineAsm};
 use inkwell::types::{AsTypeRef, BasicTypeEnum};
@@ -81,6 +81,10 @@ impl<'module> Cursor<'module> {
         built(self.builder.build_int_add(left, right, ""))
     }
 
+    pub fn multiply(&self, left: Int, right: Int) -> Int {
+        built(self.builder.build_int_mul(left, right, ""))
+    }
+
     pub fn and(&self, left: Int, right: Int) -> Int {
         built(self.builder.build_and(left, right, ""))
     }
@@ -92,11 +96,13 @@ impl<'module> Cursor<'module> {
     /// The same value, which later passes cannot take apart.
     pub fn freeze(&self, value: Int) -> Int {
         // SAFETY: the builder has a position, and freezing keeps the value's type.
-        unsafe { Int::new(LLVMBuildFreeze(self.builder.as_mut_ptr(), value.as_value_ref(), c"".as_ptr())) }
-    }
-
-    pub fn not(&self, value: Int) -> Int {
-        built(self.builder.build_not(value, ""))
+        unsafe {
+            Int::new(LLVMBuildFreeze(
+                self.builder.as_mut_ptr(),
+                value.as_value_ref(),
+                c"".as_ptr(),
+            ))
+        }
     }
 
     pub fn shift_left(&self, value: Int, bits: Int) -> Int {
@@ -138,13 +144,18 @@ impl<'module> Cursor<'module> {
     }
 
     pub fn branch(&self, condition: Int, [if_true, if_false]: [Block; 2]) -> Instruction {
-        built(self.builder.build_conditional_branch(condition, if_true, if_false))
+        built(
+            self.builder
+                .build_conditional_branch(condition, if_true, if_false),
+        )
     }
 
     /// Runs AT&T assembly that has side effects and no result. `operand` is `$0` in it.
     pub fn assembly(&self, text: &str, constraints: &str, operand: Pointer) {
         let context = self.module.context();
-        let kind = context.void_type().fn_type(&[operand.get_type().into()], false);
+        let kind = context
+            .void_type()
+            .fn_type(&[operand.get_type().into()], false);
         // SAFETY: the type is live, and LLVM copies both texts.
         let code = unsafe {
             Pointer::new(LLVMGetInlineAsm(
@@ -159,7 +170,10 @@ impl<'module> Cursor<'module> {
                 false.into(),
             ))
         };
-        let call = built(self.builder.build_indirect_call(kind, code, &[operand.into()], ""));
+        let call = built(
+            self.builder
+                .build_indirect_call(kind, code, &[operand.into()], ""),
+        );
         call.add_attribute(AttributeLoc::Function, self.module.attribute("nounwind"));
     }
 

@@ -3,9 +3,9 @@
 use std::ffi::{c_char, c_int, c_uint};
 use std::{mem, process};
 
-use super::{Module, PassBuilder};
 use super::diagnostics::stop_on_panic;
 use super::shim::{self, Opaque};
+use super::{Module, PassBuilder};
 use crate::{anchor, host, release};
 
 #[repr(C)]
@@ -41,10 +41,18 @@ extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
         let builder = unsafe { PassBuilder::new(builder) };
         stop_on_panic(|| host::register(&builder));
     }
-    extern "C" fn before_code_generation(module: Opaque, machine: Opaque, output: c_int, _: Opaque) -> bool {
+    extern "C" fn before_code_generation(
+        module: Opaque,
+        machine: Opaque,
+        output: c_int,
+        _: Opaque,
+    ) -> bool {
         // SAFETY: the host passes a module and a target machine that outlive this call.
         let (module, code) = unsafe {
-            (Module::borrow(module.cast()), shim::instrlower_code_generation(machine, output))
+            (
+                Module::borrow(module.cast()),
+                shim::instrlower_code_generation(machine, output),
+            )
         };
         stop_on_panic(|| anchor::anchor_addresses(&module, code));
         false

@@ -132,7 +132,10 @@ impl GlobalExt for Global {
         let global = self.as_value_ref();
         // SAFETY: the global is live, and has no users left when it goes.
         unsafe {
-            c::LLVMReplaceAllUsesWith(global, c::LLVMGetPoison(c::LLVMTypeOf(global)));
+            // Metadata is no user. The call graph's may be left with null, but not with poison.
+            if self.is_used() {
+                c::LLVMReplaceAllUsesWith(global, c::LLVMGetPoison(c::LLVMTypeOf(global)));
+            }
             shim::instrlower_erase_global(global);
         }
     }

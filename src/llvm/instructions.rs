@@ -192,7 +192,11 @@ impl InstructionExt for Instruction {
         // SAFETY: the instruction is live, and a store's first operand is its value.
         let bits = unsafe {
             let this = self.as_value_ref();
-            shim::instrlower_scalar_bits(if is_store { c::LLVMGetOperand(this, 0) } else { this })
+            shim::instrlower_scalar_bits(if is_store {
+                c::LLVMGetOperand(this, 0)
+            } else {
+                this
+            })
         };
         (bits != 0).then_some(bits)
     }

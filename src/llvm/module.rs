@@ -10,9 +10,9 @@ use std::ops::Deref;
 use inkwell::AddressSpace;
 use inkwell::attributes::Attribute;
 use inkwell::context::ContextRef;
-use inkwell::llvm_sys::{LLVMOpcode, core as c};
 use inkwell::llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use inkwell::llvm_sys::target::{LLVMGetModuleDataLayout, LLVMIntPtrTypeInContext};
+use inkwell::llvm_sys::{LLVMOpcode, core as c};
 use inkwell::module::Linkage;
 use inkwell::types::{ArrayType, AsTypeRef, BasicType, FunctionType, PointerType};
 use inkwell::values::{AsValueRef, BasicValue};
@@ -190,7 +190,13 @@ impl Module {
         let alias = unsafe {
             let (kind, address) = (kind.as_type_ref(), address.as_value_ref());
             let space = c::LLVMGetPointerAddressSpace(c::LLVMTypeOf(address));
-            Global::new(c::LLVMAddAlias2(self.as_mut_ptr(), kind, space, address, c"".as_ptr()))
+            Global::new(c::LLVMAddAlias2(
+                self.as_mut_ptr(),
+                kind,
+                space,
+                address,
+                c"".as_ptr(),
+            ))
         };
         alias.rename(name);
         alias
@@ -202,7 +208,11 @@ impl Module {
     /// the symbol gets both: the `\x01` makes the variable's name the one that the alias will have.
     pub fn link_time_constant(&self, name: &str, value: Int) -> Int {
         let byte = self.context().i8_type();
-        let alias = self.alias(name.as_bytes(), byte, value.const_to_pointer(self.pointer_type()));
+        let alias = self.alias(
+            name.as_bytes(),
+            byte,
+            value.const_to_pointer(self.pointer_type()),
+        );
         alias.set_linkage(Linkage::Private);
         let variable = self.add_global(byte, None, "");
         variable.rename(&[b"\x01.L".as_slice(), &alias.name()].concat());
@@ -211,6 +221,12 @@ impl Module {
         // SAFETY: it is a live variable.
         unsafe { shim::instrlower_declare_absolute_i32(variable.as_value_ref()) };
         variable.as_pointer_value().const_to_int(value.get_type())
+    }
+
+    /// The most that an unsigned integer can be, going by which of its bits are known.
+    pub fn upper_bound(&self, value: Int) -> u64 {
+        // SAFETY: the module and the value are live.
+        unsafe { shim::instrlower_upper_bound(self.as_mut_ptr(), value.as_value_ref()) }
     }
 
     /// The pointer that a constant integer was converted from.

@@ -19,6 +19,7 @@
 #include <llvm/ProfileData/InstrProf.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Compression.h>
+#include <llvm/Support/KnownBits.h>
 #include <llvm/Support/Signals.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -319,6 +320,9 @@ bool instrlower_is_assembly_without_effects(CallBase &call) {
   return assembly && !assembly->hasSideEffects();
 }
 unsigned instrlower_scalar_bits(Value &value) { return value.getType()->getScalarSizeInBits(); }
+uint64_t instrlower_upper_bound(Module &module, Value *value) {
+  return computeKnownBits(value, module.getDataLayout()).getMaxValue().getLimitedValue();
+}
 void instrlower_move_before(Instruction &instruction, Instruction &position) {
   instruction.moveBefore(*position.getParent(), position.getIterator());
 }

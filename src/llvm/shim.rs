@@ -143,6 +143,7 @@ unsafe extern "C" {
     pub fn instrlower_call_has_attribute(call: Value, kind: c_uint) -> bool;
     pub fn instrlower_is_assembly_without_effects(call: Value) -> bool;
     pub fn instrlower_scalar_bits(value: Value) -> c_uint;
+    pub fn instrlower_upper_bound(module: Module, value: Value) -> u64;
     pub fn instrlower_move_before(instruction: Value, position: Value);
     pub fn instrlower_first_insertion_point(block: Block) -> Value;
     pub fn instrlower_split_block(before: Value) -> Block;

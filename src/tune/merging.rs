@@ -28,7 +28,12 @@ pub fn merge_repeats(module: &Module, markers: &Markers, function: Function) {
             continued.insert(block);
             for instruction in block.get_instructions().collect::<Vec<_>>() {
                 match markers.read(instruction) {
-                    Some(marker) if marker.addition.step.is_const() && marker.addition.counter.is_const() => run.push(marker),
+                    Some(marker)
+                        if marker.addition.step.is_const()
+                            && marker.addition.counter.is_const() =>
+                    {
+                        run.push(marker)
+                    }
                     None if is_real_call(instruction) => merge(module, std::mem::take(&mut run)),
                     _ => {}
                 }
@@ -69,12 +74,18 @@ impl Graph {
         for successor in blocks.iter().flat_map(|block| block.successors()) {
             edges_into[position[&successor]] += 1;
         }
-        Self { blocks, position, edges_into }
+        Self {
+            blocks,
+            position,
+            edges_into,
+        }
     }
 
     /// The next block that runs exactly when `start` does, with no call or cycle between them.
     fn sequel(&self, start: Block) -> Option<Block> {
-        if crate::knob("SEQUEL", 1) == 0 { return None; }
+        if crate::knob("SEQUEL", 1) == 0 {
+            return None;
+        }
         // The blocks reached but not yet passed, with how many edges have reached each.
         let mut frontier: BTreeMap<usize, usize> = BTreeMap::new();
         let mut current = self.position[&start];

@@ -11,20 +11,26 @@
 //! } while (more);
 //! ```
 
+use std::collections::HashMap;
+
 use inkwell::IntPredicate;
 use inkwell::values::{InstructionOpcode as Opcode, PhiValue};
 
 use super::loops::Loop;
-use crate::llvm::{Analyses, Block, BlockExt, Cursor, Instruction, InstructionExt, Int, IntType, Module, ValueExt};
+use crate::llvm::{
+    Analyses, Block, BlockExt, Cursor, Instruction, InstructionExt, Int, IntType, Module, Pointer, ValueExt,
+};
 use crate::marker::Marker;
 
 /// Strips are a multiple of this long, so that unrolled vector code leaves no remainder.
 const STRIP_UNIT: u64 = 64;
 
 pub struct Narrowing {
-    pub kind: IntType,
-    /// The markers whose sums are to be narrow, each with the condition that it counts, if any.
-    conditional: Vec<(Instruction, Option<Int>)>,
+    kind: IntType,
+    /// The markers whose sums are to be narrow.
+    conditional: Vec<Instruction>,
+    /// The markers that add the same in every iteration.
+    regular: Vec<Instruction>,
     header: Block,
     latch: Block,
     preheader: Block,
@@ -40,38 +46,38 @@ impl Narrowing {
             (block.successors().iter()).all(|next| *next != header && body.blocks.contains(next))
         };
         let (_, targets) = latch.branch()?;
-        let is_simple = body.inner.is_empty() && targets.contains(&header) && others.iter().all(stays_inside);
-        let bits = is_simple.then(|| widest_data(header, body, analyses))?.filter(|&bits| bits <= 32)?;
-        if crate::knob("NARROW", 1) == 0 { return None; }
+        let is_simple =
+            body.inner.is_empty() && targets.contains(&header) && others.iter().all(stays_inside);
+        let bits = is_simple
+            .then(|| widest_data(header, body, analyses))?
+            .filter(|&bits| bits <= 32)?;
         let context = module.context();
-        let kind = match bits.max(crate::knob("MINBITS", 8) as u32) {
+        let kind = match bits {
             ..=8 => context.i8_type(),
             9..=16 => context.i16_type(),
             _ => context.i32_type(),
         };
 
-        let mut conditional = Vec::new();
-        for Marker { call, addition } in &body.markers {
-            let runs_always = [header, latch].contains(&call.block());
-            match counted_condition(addition.step) {
-                // These become closed forms, or need no vector.
-                None if runs_always && addition.step.is_const() => {}
-                None if addition.step == module.i64(1) => conditional.push((*call, None)),
-                None => return None,
-                condition => conditional.push((*call, condition)),
-            }
-        }
-        let updates_of_its_counter = |marker: &Marker| {
-            let twins = body.markers.iter().filter(|other| other.addition.counter == marker.addition.counter);
-            twins.count() as u64
+        let is_regular = |marker: &&Marker| {
+            [header, latch].contains(&marker.call.block()) && marker.addition.step.is_const()
         };
-        let most_per_iteration = body.markers.iter().map(updates_of_its_counter).max()?;
+        let (regular, conditional): (Vec<&Marker>, Vec<_>) = body.markers.iter().partition(is_regular);
+        let mut growths: HashMap<Pointer, u64> = HashMap::new();
+        for Marker { addition, .. } in &conditional {
+            let growth = growths.entry(addition.counter).or_default();
+            *growth = growth.saturating_add(module.upper_bound(addition.step));
+        }
+        let most_per_iteration = growths.into_values().max()?.max(1);
         let safe_length = ((1 << kind.get_bit_width()) - 1) / most_per_iteration;
-        let is_short = analyses.max_trip_count(header).is_some_and(|most| u64::from(most) <= safe_length);
+        let is_short = analyses
+            .max_trip_count(header)
+            .is_some_and(|most| u64::from(most) <= safe_length);
         let strip_length = (!is_short).then_some(safe_length / STRIP_UNIT * STRIP_UNIT);
-        (!conditional.is_empty() && strip_length != Some(0)).then_some(Self {
+        let calls = |markers: Vec<&Marker>| markers.iter().map(|marker| marker.call).collect();
+        (strip_length != Some(0)).then_some(Self {
             kind,
-            conditional,
+            conditional: calls(conditional),
+            regular: calls(regular),
             header,
             latch,
             preheader: analyses.preheader(header)?,
@@ -79,22 +85,18 @@ impl Narrowing {
         })
     }
 
-    /// The marker's step as a narrow value, if this narrowing takes the marker.
-    pub fn step(&self, module: &Module, marker: &Marker) -> Option<Int> {
-        let &(call, condition) = self.conditional.iter().find(|(call, _)| *call == marker.call)?;
-        Some(match condition {
-            Some(condition) => Cursor::before(module, call).resize(condition, self.kind),
-            None => self.kind.const_int(1, false),
-        })
-    }
-
-    /// Reshapes the loop. Returns where a strip is about to start, and where it has just ended.
-    pub fn cut(&self, module: &Module) -> [Instruction; 2] {
+    /// Reshapes the loop.
+    pub fn cut(&self, module: &Module) -> Strip<'_> {
         let old_branch = self.latch.terminator();
         let (condition, targets) = self.latch.branch().expect("a two-way branch");
         let Some(strip_length) = self.strip_length else {
             let exit = targets[usize::from(targets[0] == self.header)];
-            return [self.preheader.terminator(), exit.start().expect("no catchswitch")];
+            return Strip {
+                narrowing: self,
+                start: self.preheader.terminator(),
+                end: exit.start().expect("no catchswitch"),
+                iterations: None,
+            };
         };
         // What is left of the header and of the latch's end become the loop over strips.
         let strip_end = old_branch.split_block();
@@ -103,7 +105,10 @@ impl Narrowing {
         let inner_latch = link.block();
 
         let top = Cursor::before(module, inner_header.start().expect("an instruction"));
-        let outer_phis = self.header.get_instructions().map_while(|phi| PhiValue::try_from(phi).ok());
+        let outer_phis = self
+            .header
+            .get_instructions()
+            .map_while(|phi| PhiValue::try_from(phi).ok());
         let twins: Vec<_> = outer_phis
             .map(|outer| (outer, top.phi(outer.as_basic_value().get_type(), "")))
             .collect();
@@ -111,7 +116,10 @@ impl Narrowing {
             outer.replace_with(*inner);
         }
         for (outer, inner) in twins {
-            let (next, _) = outer.get_incomings().find(|&(_, from)| from == strip_end).expect("a back edge");
+            let (next, _) = outer
+                .get_incomings()
+                .find(|&(_, from)| from == strip_end)
+                .expect("a back edge");
             inner.add_incoming(&[(&outer.as_basic_value(), self.header), (&next, inner_latch)]);
         }
 
@@ -119,35 +127,78 @@ impl Narrowing {
         let done = top.phi(module.context().i64_type().into(), "pgocount.strip");
         let next = bottom.add(done.as_basic_value().into_int_value(), module.i64(1));
         done.add_incoming(&[(&module.i64(0), self.header), (&next, inner_latch)]);
-        let has_room = bottom.compare(IntPredicate::NE, next, module.i64(strip_length));
-        let goes_on = if targets[0] == self.header { condition } else { bottom.not(condition) };
-        let branch = bottom.branch(bottom.and(goes_on, has_room), [inner_header, strip_end]);
+        // LLVM finds no trip count through a negation, so the condition keeps its sense.
+        let length_is = |predicate| bottom.compare(predicate, next, module.i64(strip_length));
+        let branch = if targets[0] == self.header {
+            let goes_on = bottom.and(condition, length_is(IntPredicate::NE));
+            bottom.branch(goes_on, [inner_header, strip_end])
+        } else {
+            let ends = bottom.or(condition, length_is(IntPredicate::EQ));
+            bottom.branch(ends, [strip_end, inner_header])
+        };
         link.erase_from_basic_block();
         old_branch.move_metadata_to(branch, "llvm.loop");
-        [self.header.terminator(), old_branch]
+        Strip {
+            narrowing: self,
+            start: self.header.terminator(),
+            end: old_branch,
+            iterations: Some(next),
+        }
     }
 }
 
-/// The `i1` that an if-converted step extends.
-fn counted_condition(step: Int) -> Option<Int> {
-    let extension = step.as_instruction().filter(|step| step.get_opcode() == Opcode::ZExt)?;
-    extension.int_operand(0).filter(|condition| condition.get_type().get_bit_width() == 1)
+/// The part of a loop within which narrow sums cannot overflow.
+pub struct Strip<'a> {
+    narrowing: &'a Narrowing,
+    /// Before this, a strip is about to start.
+    pub start: Instruction,
+    /// Before this, a strip has just ended.
+    pub end: Instruction,
+    iterations: Option<Int>,
+}
+
+impl Strip<'_> {
+    /// The marker's step as a narrow value, if its sum is to be narrow.
+    pub fn narrow_step(&self, module: &Module, marker: &Marker) -> Option<Int> {
+        self.narrowing.conditional.contains(&marker.call).then(|| {
+            let step = marker.addition.step;
+            let extension = step.as_instruction().filter(|step| step.get_opcode() == Opcode::ZExt);
+            let unextended = extension.and_then(|extension| extension.int_operand(0));
+            Cursor::before(module, marker.call).resize(unextended.unwrap_or(step), self.narrowing.kind)
+        })
+    }
+
+    /// What the marker adds over a whole strip, if it adds the same in every iteration.
+    pub fn whole_step(&self, module: &Module, marker: &Marker) -> Option<Int> {
+        let iterations = self
+            .iterations
+            .filter(|_| self.narrowing.regular.contains(&marker.call))?;
+        Some(Cursor::before(module, self.end).multiply(iterations, marker.addition.step))
+    }
 }
 
 /// The width that decides how many lanes the loop's vectors get. `None` if it jumps about in memory.
 fn widest_data(header: Block, body: &Loop, analyses: &Analyses) -> Option<u32> {
     let mut widest = None;
-    for instruction in body.blocks.iter().flat_map(|block| block.get_instructions()) {
+    for instruction in body
+        .blocks
+        .iter()
+        .flat_map(|block| block.get_instructions())
+    {
         let address = match instruction.get_opcode() {
             Opcode::Load => instruction.pointer_operand(0)?,
             Opcode::Store => instruction.pointer_operand(1)?,
-            Opcode::Phi if instruction.block() == header && !analyses.advances_steadily(header, instruction) => {
+            Opcode::Phi
+                if instruction.block() == header
+                    && !analyses.advances_steadily(header, instruction) =>
+            {
                 widest = widest.max(Some(instruction.scalar_bits()?));
                 continue;
             }
             _ => continue,
         };
-        (analyses.advances_steadily(header, address) && instruction.get_volatile() == Ok(false)).then_some(())?;
+        (analyses.advances_steadily(header, address) && instruction.get_volatile() == Ok(false))
+            .then_some(())?;
         widest = widest.max(Some(instruction.scalar_bits()?));
     }
     widest

@@ -21,11 +21,11 @@ use indexmap::IndexMap;
 use log::debug;
 
 use super::loops::{self, Loop, Obstacle};
-use super::narrowing::Narrowing;
+use super::narrowing::{Narrowing, Strip};
 use crate::bias::Bias;
 use crate::llvm::{
-    Analyses, Block, BlockExt, Cursor, Function, FunctionExt, Instruction, InstructionExt, Int, IntType, Module,
-    PassBuilder, Pipeline, Pointer,
+    Analyses, Block, BlockExt, Cursor, Function, FunctionExt, Instruction, InstructionExt, Int,
+    IntType, Module, PassBuilder, Pipeline, Pointer,
 };
 use crate::marker::{self, Marker, Markers};
 use crate::settings::{PromotionSettings, Settings};
@@ -77,7 +77,8 @@ impl Promoter {
             match Plan::new(header, body, host, analyses) {
                 Ok(mut plan) => {
                     let nest = body.inner.iter().chain([&header]);
-                    let narrow = |&header| Narrowing::plan(module, header, &loops[&header], analyses);
+                    let narrow =
+                        |&header| Narrowing::plan(module, header, &loops[&header], analyses);
                     plan.narrowings = nest.filter_map(narrow).collect();
                     debug!("promoted {}", name());
                     covered.extend(&body.inner);
@@ -99,10 +100,37 @@ impl Promoter {
 }
 
 /// Counters that get the same steps in the same blocks, and so share one register.
-#[derive(Default)]
 struct Sum {
     /// One marker's worth of each update.
     updates: Vec<Marker>,
+}
+
+impl Sum {
+    fn keep_in(&self, total: Tally, module: &Module, function: Function, strips: &[Strip]) {
+        let mut left = self.updates.clone();
+        for strip in strips {
+            let at_end = Cursor::before(module, strip.end);
+            let mut narrow = None;
+            left.retain(|update| {
+                if let Some(step) = strip.narrow_step(module, update) {
+                    let start = || Tally::start(module, function, step.get_type(), strip.start);
+                    let narrow = *narrow.get_or_insert_with(start);
+                    narrow.add(&Cursor::before(module, update.call), step);
+                } else if let Some(step) = strip.whole_step(module, update) {
+                    total.add(&at_end, step);
+                } else {
+                    return true;
+                }
+                false
+            });
+            if let Some(narrow) = narrow {
+                total.add(&at_end, at_end.resize(narrow.read(&at_end), total.kind));
+            }
+        }
+        for update in left {
+            total.add(&Cursor::before(module, update.call), update.addition.step);
+        }
+    }
 }
 
 struct Plan {
@@ -165,7 +193,11 @@ impl Plan {
         )?;
         Ok(Self {
             preheader,
-            exits: body.exits().into_iter().map(|exit| exit.start().expect("no catchswitch")).collect(),
+            exits: body
+                .exits()
+                .into_iter()
+                .map(|exit| exit.start().expect("no catchswitch"))
+                .collect(),
             sums: sums.into_values().collect(),
             flushes,
             markers: body.markers.clone(),
@@ -175,32 +207,17 @@ impl Plan {
 
     fn apply(self, module: &Module, function: Function, always_atomic: bool) {
         let word = module.context().i64_type();
-        let strips: Vec<_> = self.narrowings.iter().map(|narrowing| narrowing.cut(module)).collect();
-        let mut tallies = Vec::new();
-        for sum in self.sums {
-            let wide = Tally::start(module, function, word, self.preheader.terminator());
-            let mut narrow_tallies = vec![None; strips.len()];
-            for update in &sum.updates {
-                let narrow_step = |(index, narrowing): (usize, &Narrowing)| {
-                    Some((index, narrowing.step(module, update)?))
-                };
-                let (tally, step) = match self.narrowings.iter().enumerate().find_map(narrow_step) {
-                    None => (wide, update.addition.step),
-                    Some((index, step)) => {
-                        let start = || Tally::start(module, function, step.get_type(), strips[index][0]);
-                        (*narrow_tallies[index].get_or_insert_with(start), step)
-                    }
-                };
-                tally.add(&Cursor::before(module, update.call), step);
-            }
-            for (narrow, [_, end]) in narrow_tallies.into_iter().zip(&strips) {
-                if let Some(narrow) = narrow {
-                    let cursor = Cursor::before(module, *end);
-                    wide.add(&cursor, cursor.resize(narrow.read(&cursor), word));
-                }
-            }
-            tallies.push(wide);
-        }
+        let strips: Vec<_> = self
+            .narrowings
+            .iter()
+            .map(|narrowing| narrowing.cut(module))
+            .collect();
+        let keep = |sum: &Sum| {
+            let total = Tally::start(module, function, word, self.preheader.terminator());
+            sum.keep_in(total, module, function, &strips);
+            total
+        };
+        let tallies: Vec<_> = self.sums.iter().map(keep).collect();
         for position in self.exits {
             let cursor = Cursor::before(module, position);
             let totals: Vec<_> = tallies.iter().map(|tally| tally.read(&cursor)).collect();

@@ -99,9 +99,14 @@ pub fn reset(_: &Lock) {
             slab.discard_pending_groups();
         }
     }
-    share::forget_totals();
-    stock::reset_counters();
+    reset_stock_counters();
     if let Some(pool) = pool::current() {
         pool.stock_ledger().discard_pending();
     }
+}
+
+/// Counts that are still only in slabs stay pending.
+pub fn reset_stock_counters() {
+    share::forget_totals();
+    stock::reset_counters();
 }

@@ -116,7 +116,7 @@ extern "C" fn before_stock_write() {
 
 extern "C" fn after_stock_write() {
     if stock_writes_at_exit() {
-        stock::reset_counters();
+        gather::reset_stock_counters();
     }
 }
 
@@ -153,7 +153,7 @@ extern "C" fn finish() {
     locked(gather::into_stock_counters);
     if stock_writes_at_exit() && !Counts::stock().is_blank() {
         stock::write_file();
-        stock::reset_counters();
+        gather::reset_stock_counters();
     }
 }
 

@@ -13,15 +13,17 @@ use crate::share_program::{self, take_number};
 /// What the old totals gave is taken back first. So an error made by reading a running thread does
 /// not outlast the next reading.
 pub fn update_totals(add: impl FnOnce(&[AtomicU64])) {
-    credit_totals(|counter, amount| _ = counter.fetch_sub(amount, Relaxed));
+    let took_back = credit_totals(|counter, amount| _ = counter.fetch_sub(amount, Relaxed));
     add(IMAGE.group_totals().words());
     credit_totals(|counter, amount| _ = counter.fetch_add(amount, Relaxed));
-    // If the counters were zeroed since such an error, taking it back has left too little.
-    credit_totals(|counter, _| {
-        if counter.load(Relaxed).cast_signed() < 0 {
-            counter.store(0, Relaxed);
-        }
-    });
+    if took_back {
+        // If the counters were zeroed since such an error, taking it back has left too little.
+        credit_totals(|counter, _| {
+            if counter.load(Relaxed).cast_signed() < 0 {
+                counter.store(0, Relaxed);
+            }
+        });
+    }
 }
 
 /// For when the source counters are zeroed.
@@ -31,10 +33,11 @@ pub fn forget_totals() {
     }
 }
 
-fn credit_totals(credit: impl Fn(&AtomicU64, u64)) {
+/// Tells whether there were any totals.
+fn credit_totals(credit: fn(&AtomicU64, u64)) -> bool {
     let totals = IMAGE.group_totals().words();
     if totals.iter().all(|total| total.load(Relaxed) == 0) {
-        return;
+        return false;
     }
     let counters = IMAGE.stock_counters().words();
     let mut tables = IMAGE.share_tables();
@@ -46,6 +49,7 @@ fn credit_totals(credit: impl Fn(&AtomicU64, u64)) {
             credit(&counters[array / size_of::<u64>() + target.index], amount);
         });
     }
+    true
 }
 
 struct Table {
