@@ -89,7 +89,6 @@ class Builder:
 
         cxx = any(source.suffix == ".cpp" for source in program.sources)
         command = [_compiler(variant, cxx), "-O2", *variant.flags, *objects, "-pthread", "-lm"]
-        # Only where it must: Valgrind 3.19 cannot read the larger programs when lld links them.
         if "-flto=thin" in program.clang_flags:
             command += ["-fuse-ld=lld", *program.clang_flags]
         if variant.needs_runtime:

@@ -4,7 +4,10 @@ import random
 import re
 import statistics
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
+from builder import llvm_tool
+from process import run
 from results import Results
 from trial import Trial
 from workloads import REAL
@@ -44,8 +47,12 @@ def measure_time(trials: list[Trial], threads: int, runs: int, results: Results)
 
 def _instructions(trial: Trial, rounds: int) -> int:
     trial.clear()
+    # Valgrind 3.19 takes the coverage mapping's symbols for code, and then crashes on some.
+    copy = trial.profiles / "program"
+    run([llvm_tool("llvm-objcopy"), "--remove-section=__llvm_covfun", trial.executable, copy])
     report = trial.profiles / "callgrind.out"
-    trial.run(1, rounds, under=["valgrind", "--tool=callgrind", f"--callgrind-out-file={report}"])
+    callgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={report}"]
+    replace(trial, executable=copy).run(1, rounds, under=callgrind)
     (total,) = re.findall(r"^summary: (\d+)", report.read_text(), re.MULTILINE)
     return int(total)
 
