@@ -15,6 +15,7 @@
 //! before code generation, when no code can move to another function, on hosts that have that hook.
 
 use indexmap::IndexMap;
+use inkwell::GlobalVisibility;
 use inkwell::module::Linkage;
 use inkwell::values::InstructionOpcode as Opcode;
 
@@ -73,7 +74,7 @@ fn is_counter_array(global: Global) -> bool {
     is_ours
         && !global.is_declaration()
         && global.get_linkage() != Linkage::AvailableExternally
-        && !global.is_interposable()
+        && (global.is_local() || global.get_visibility() == GlobalVisibility::Hidden)
 }
 
 fn biased_address(module: &Module, sum: Instruction) -> Option<(Instruction, Address)> {

@@ -42,6 +42,8 @@ pub fn redirect_runtime_calls(module: &Module) -> bool {
         let stock = module.get_function(&format!("__llvm_profile_{name}"));
         if let Some(stock) = stock.filter(|stock| stock.count_basic_blocks() == 0) {
             let ours = module.declare(&format!("__instrlower_{name}"), stock.get_type(), |ours| {
+                // A weak reference stays weak.
+                ours.set_linkage(stock.get_linkage());
                 ours.as_global_value()
                     .set_visibility(GlobalVisibility::Hidden);
             });

@@ -133,8 +133,9 @@ impl Stages {
     fn finish(&self, module: &Module, must_promote: bool) -> bool {
         self.expansions_ahead.borrow_mut().pop();
         let Some(settings) = self.unexpanded.get() else {
-            // A build that loads us but instruments nothing still hears of a mistyped option.
-            return !self.check(module, ambient_options().map(drop));
+            // A unit that is not instrumented may still call the runtime, or have a mistyped option.
+            self.check(module, self.lower(module, None));
+            return true;
         };
         if must_promote {
             for function in module.get_functions() {
@@ -147,11 +148,11 @@ impl Stages {
         true
     }
 
-    fn check(&self, module: &Module, result: Result<()>) -> bool {
+    fn check(&self, module: &Module, result: Result<()>) {
         if result.is_err() && self.has_failed.replace(true) {
             lower::discard_intrinsics(module);
-            return false;
+        } else {
+            or_report(module, result);
         }
-        or_report(module, result).is_some()
     }
 }

@@ -270,9 +270,11 @@ impl BlockExt for Block {
 
     fn only_predecessor(self) -> Option<Block> {
         // SAFETY: the block is live.
-        let mut edges = users(unsafe { c::LLVMBasicBlockAsValue(self.as_mut_ptr()) });
+        let users = users(unsafe { c::LLVMBasicBlockAsValue(self.as_mut_ptr()) });
+        // A `blockaddress` is a user too.
+        let mut edges = users.filter_map(instruction);
         let only = edges.next().filter(|_| edges.next().is_none())?;
-        instruction(only).map(Instruction::block)
+        Some(only.block())
     }
 
     fn branch(self) -> Option<(Int, [Block; 2])> {
