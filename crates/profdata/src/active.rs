@@ -12,10 +12,13 @@ pub(crate) fn active_records(profile: &Profile) -> Vec<u32> {
     let bitmaps = RunningTotal::of(profile.bitmaps.iter().map(|&byte| byte != 0));
     let sites = RunningTotal::of(profile.sites.iter().map(|site| !site.is_empty()));
     let only_counters = profile.bitmaps.is_empty() && profile.sites.is_empty();
-    let mut active = vec![0; profile.table.records.len()];
+    let records = &profile.table.records;
+    let pack = || records.iter().map(|record| record.counters).collect();
+    let counter_spans = profile.table.counter_spans.get_or_init(pack);
+    let mut active = vec![0; records.len()];
     let mut count = 0;
-    for (index, record) in (0..).zip(&profile.table.records) {
-        let mut is_active = counters.any(record.counters);
+    for (index, (&counter_span, record)) in (0..).zip(counter_spans.iter().zip(records)) {
+        let mut is_active = counters.any(counter_span);
         if !only_counters {
             is_active |= bitmaps.any(record.bitmap) | sites.any(record.sites.all());
         }

@@ -4,7 +4,7 @@
 //! counters lie) is a shared [`FunctionTable`]; what one run measured is three flat arrays.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use md5::{Digest, Md5};
 
@@ -182,6 +182,8 @@ pub(crate) struct Record {
 pub(crate) struct FunctionTable {
     pub records: Vec<Record>,
     pub names: Vec<u8>,
+    /// Each record's `counters` again, packed, for the scan that every run of a program gets.
+    pub counter_spans: OnceLock<Vec<Span>>,
 }
 
 impl FunctionTable {

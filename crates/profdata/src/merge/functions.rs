@@ -155,12 +155,17 @@ impl Functions {
         }
     }
 
+    /// Leaves the large arrays room for several more programs. That costs nothing until it is
+    /// used, whereas growing copies an array and leaves a hole where it was.
     fn reserve(&mut self, profile: &Profile) {
+        fn generously<T>(array: &mut Vec<T>, items: usize) {
+            const MOST_SPARE_BYTES: usize = 64 << 20;
+            array.reserve(items + (7 * items).min(MOST_SPARE_BYTES / size_of::<T>()));
+        }
         self.slots.reserve(profile.table.records.len());
-        self.table.records.reserve(profile.table.records.len());
-        self.table.names.reserve(profile.table.names.len());
-        self.counters.reserve(profile.counters.len());
-        self.first_files.reserve(profile.table.records.len());
+        generously(&mut self.table.records, profile.table.records.len());
+        generously(&mut self.table.names, profile.table.names.len());
+        generously(&mut self.counters, profile.counters.len());
     }
 
     fn keep_plan(&mut self, profile: &Profile, plan: Plan) {

@@ -177,5 +177,9 @@ fn unpack(
                 + u64::from(record.sites.all().len) * size_of::<Site>() as u64,
         )?;
     }
-    Ok(FunctionTable { records, names })
+    Ok(FunctionTable {
+        records,
+        names,
+        ..FunctionTable::default()
+    })
 }

@@ -61,7 +61,14 @@ fn random_programs_in_every_layout() {
             (4, false, 150),
             (4, true, 400),
         ];
-        for (pointer_size, big_endian, size) in layouts {
+        // Each run of LLVM's tool is slow to start, so older releases get one layout each.
+        let one = llvm.release as usize % 2 + 1;
+        let layouts = if llvm.release == 22 {
+            &layouts[..]
+        } else {
+            &layouts[one..=one]
+        };
+        for &(pointer_size, big_endian, size) in layouts {
             // Release 17 loses the callees of a program of the other byte order.
             let big_endian = big_endian && llvm.release > 17;
             let scratch = Scratch::new();

@@ -40,14 +40,7 @@ fn run() -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Page faults are half the cost of a small merge. glibc's allocator hands freed memory straight
-/// back to the kernel, to be faulted in again, unless it has seen a larger block freed.
-fn make_allocator_reuse_memory() {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
-}
-
 fn main() -> ExitCode {
-    make_allocator_reuse_memory();
     run().unwrap_or_else(|error| {
         let reader_left = error
             .downcast_ref::<std::io::Error>()

@@ -26,6 +26,9 @@ pub fn for_each_loaded(
         .min(MAX_THREADS);
     let reader = &Reader::default();
     if threads <= 1 {
+        if inputs.len() == 1 {
+            make_allocator_reuse_memory();
+        }
         let mut buffer = Vec::new();
         return inputs
             .iter()
@@ -50,4 +53,11 @@ pub fn for_each_loaded(
         let mut turns = inputs.iter().zip(receivers.iter().cycle());
         turns.try_for_each(|(input, receiver)| consume(input, receiver.recv()?))
     })
+}
+
+/// Page faults are half the cost of a small merge. glibc's allocator hands freed memory straight
+/// back to the kernel, to be faulted in again, unless it has seen a larger block freed. A long
+/// merge is better off with the lower peak.
+fn make_allocator_reuse_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
 }

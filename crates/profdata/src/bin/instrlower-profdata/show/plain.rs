@@ -91,8 +91,9 @@ pub(super) fn write(out: &mut Vec<u8>, view: &View) -> Result<()> {
     }
     let ids = view.binary_ids();
     if args.binary_ids && (!ids.is_empty() || matches!(view.format, Format::Indexed(_))) {
-writeln!(out, "Binary IDs: ")?;
-ids.iter().try_for_each(|id| writeln!(out, "{id}"))?; }
+        writeln!(out, "Binary IDs: ")?;
+        ids.iter().try_for_each(|id| writeln!(out, "{id}"))?;
+    }
     if args.profile_version {
         let version = match view.format {
             Format::Raw(version) => u64::from(version) | view.kind.bits(),
