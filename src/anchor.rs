@@ -46,7 +46,7 @@ pub fn anchor_addresses(module: &Module, code: CodeGeneration) {
         && !code.splits_functions
         && SPLITTING_SETTINGS.into_iter().all(|name| Setting::given(name).is_none());
     let has_counters = module.get_globals().any(is_counter_array);
-    if !is_possible || !has_counters || crate::knob("ANCHOR", 1) == 0 {
+    if !is_possible || !has_counters {
         return;
     }
     for (number, function) in module.get_functions().enumerate() {

@@ -16,7 +16,7 @@ pub fn expand(module: &Module, settings: &Settings, analyses: &Analyses) {
         }
         if settings.share {
             share::share(module, &markers, &counting, analyses);
-        } else if crate::knob("MERGE", 1) == 1 {
+        } else {
             counting
                 .iter()
                 .for_each(|&function| tune::merge_repeats(module, &markers, function));

@@ -39,7 +39,3 @@ mod threads;
 mod tune;
 mod update;
 mod value_profile;
-
-fn knob(name: &str, default: u64) -> u64 {
-    std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
-}

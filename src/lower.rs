@@ -80,9 +80,7 @@ fn replace(
             let cursor = Cursor::before(module, site.call);
             match form {
                 Form::Code => update::add(&cursor, settings, addition),
-                // An inlined function's entry count is that of the code around it.
-                Form::Marker if is_first && (settings.share || crate::knob("ENTRY", 99) != 99) => marker::emit_free_to_inline(&cursor, addition),
-                Form::Marker => _ = marker::emit(&cursor, addition),
+                Form::Marker => marker::emit_priced(&cursor, addition, is_first, settings.share),
             }
         }
         Action::Cover { index } => update::cover(module, settings, site.call, counter(index)),

@@ -38,16 +38,24 @@ pub fn emit(cursor: &Cursor, addition: Addition) -> CallSiteValue<'static> {
     let parameters = [module.pointer_type().into(), context.i64_type().into()];
     let kind = context.void_type().fn_type(&parameters, false);
     let marker = module.declare(NAMES[usize::from(addition.atomic)], kind, |marker| {
-        let inline_cost = crate::knob("COST", INLINE_COST as u64) as u32;
-        effects::describe_stand_in(module, marker, HiddenState::ReadWrite, inline_cost);
+        effects::describe_stand_in(module, marker, HiddenState::ReadWrite, INLINE_COST);
     });
     cursor.call(marker, &[addition.counter.into(), addition.step.into()])
 }
 
-/// For a marker that will cost nothing once its function has been inlined.
-pub fn emit_free_to_inline(cursor: &Cursor, addition: Addition) {
-    let free = effects::inline_cost(cursor.module, crate::knob("ENTRY", 0) as u32);
-    emit(cursor, addition).add_attribute(AttributeLoc::Function, free);
+/// Emits one of the source's own increments, with what the inliner is to charge for it.
+///
+/// A function's first counter is cheap to inline: it needs no branch, and is often merged or shared
+/// with those around it.
+pub fn emit_priced(cursor: &Cursor, addition: Addition, is_first: bool, will_be_shared: bool) {
+    let cost = match (is_first, will_be_shared) {
+        (true, true) => 0,
+        (true, false) => 5,
+        (false, true) => 10,
+        (false, false) => INLINE_COST,
+    };
+    let cost = effects::inline_cost(cursor.module, cost);
+    emit(cursor, addition).add_attribute(AttributeLoc::Function, cost);
 }
 
 /// Recognises one module's markers.

@@ -203,7 +203,8 @@ impl Scanner<'_> {
 
     fn profile_of(&mut self, call: Instruction) -> Checked<ProfileIndex> {
         let variable = name_variable(self.module, call.pointer_operand(0))?;
-        let hash = constant(call, 1, "hash")?;
+        let hash = word(call, 1, "hash")?.get_zero_extended_constant();
+        let hash = hash.ok_or(Fault::NotConstant("hash"))?;
         let entry = self.profiles.entry(variable);
         let index = ProfileIndex(entry.index());
         if let indexmap::map::Entry::Vacant(entry) = entry {
@@ -257,17 +258,20 @@ fn never_emitted(module: &Module) -> Checked<Vec<Name>> {
     pointers.into_iter().flatten().map(read).collect()
 }
 
-fn constant(call: Instruction, operand: u32, what: &'static str) -> Checked<u64> {
-    let value = call.int_operand(operand).ok_or(Fault::WrongType(what))?;
-    value
-        .get_zero_extended_constant()
-        .ok_or(Fault::NotConstant(what))
+fn integer(call: Instruction, operand: u32, bits: u32, what: &'static str) -> Checked<Int> {
+    call.int_operand(operand)
+        .filter(|value| value.get_type().get_bit_width() == bits)
+        .ok_or(Fault::WrongType(what))
 }
 
 fn word(call: Instruction, operand: u32, what: &'static str) -> Checked<Int> {
-    call.int_operand(operand)
-        .filter(|value| value.get_type().get_bit_width() == 64)
-        .ok_or(Fault::WrongType(what))
+    integer(call, operand, 64, what)
+}
+
+/// Every count and index is a constant of 32 bits.
+fn constant(call: Instruction, operand: u32, what: &'static str) -> Checked<u64> {
+    let value = integer(call, operand, 32, what)?.get_zero_extended_constant();
+    value.ok_or(Fault::NotConstant(what))
 }
 
 fn below(what: &'static str, index: u64, count: u64) -> Checked<u64> {

@@ -54,6 +54,8 @@ pub struct Flow {
     /// For each edge.
     pub targets: Vec<Targets>,
     places: Vec<Option<Place>>,
+    /// What a counter costs even if it never runs.
+    cost_of_room: u64,
     pub batches: Vec<Batch>,
     /// The markers that `targets` and `batches` stand for.
     pub markers: Vec<Marker>,
@@ -81,6 +83,7 @@ impl Flow {
         let starts: HashMap<Block, usize> = blocks.iter().copied().zip(OUTSIDE..).collect();
         let mut flow = Self {
             nodes: blocks.len(),
+            cost_of_room: analyses.block_frequency(blocks[0]) / 64,
             ..Self::default()
         };
         // Where a coroutine suspends, its frame may already be gone.
@@ -128,7 +131,7 @@ impl Flow {
     fn add_edge(&mut self, ends: [usize; 2], place: Option<Place>, cost: u64, targets: Targets) {
         self.edges.push(Edge {
             ends,
-            cost: place.map(|_| cost),
+            cost: place.map(|_| cost.saturating_add(self.cost_of_room)),
             is_wanted: !targets.is_empty(),
         });
         self.places.push(place);

@@ -43,18 +43,11 @@ pub fn plan(nodes: usize, edges: &[Edge]) -> Plan {
     let bold = Tree::new(nodes, edges, |_| true);
     let parts = parts(nodes, edges);
     let mut gains = vec![0_i128; nodes];
-    let dearest = edges
-        .iter()
-        .filter(|e| e.ends[0] == OUTSIDE)
-        .find_map(|e| e.cost)
-        .unwrap_or(0);
     for (index, edge) in edges.iter().enumerate() {
-        // Even a counter that never runs takes room. And estimates err, so a change must clearly pay.
         let cost =
-            i128::from(edge.cost.unwrap_or(0)) + i128::from(dearest / crate::knob("ROOM", 64));
-        gains[parts[index]] += cost
-            * (crate::knob("MARGIN", 9) as i128 * i128::from(cautious.counts(index, edge))
-                - 10 * i128::from(bold.counts(index, edge)));
+            |tree: &Tree| i128::from(edge.cost.filter(|_| tree.counts(index, edge)).unwrap_or(0));
+        // Estimates err, so moving counters must save a tenth.
+        gains[parts[index]] += 9 * cost(&cautious) - 10 * cost(&bold);
     }
     Tree::new(nodes, edges, |index| gains[parts[index]] > 0).into_plan(edges)
 }

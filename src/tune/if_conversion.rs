@@ -27,9 +27,6 @@ pub fn if_convert(module: &Module, function: Function) -> bool {
     let Some(markers) = Markers::of(module) else {
         return false;
     };
-    if crate::knob("IFC", 1) == 0 {
-        return false;
-    }
     let mut changed = false;
     for head in function.get_basic_block_iter() {
         let Some((condition, [if_true, if_false])) = head.branch() else {

@@ -83,9 +83,6 @@ impl Graph {
 
     /// The next block that runs exactly when `start` does, with no call or cycle between them.
     fn sequel(&self, start: Block) -> Option<Block> {
-        if crate::knob("SEQUEL", 1) == 0 {
-            return None;
-        }
         // The blocks reached but not yet passed, with how many edges have reached each.
         let mut frontier: BTreeMap<usize, usize> = BTreeMap::new();
         let mut current = self.position[&start];

@@ -18,7 +18,8 @@ use inkwell::values::{InstructionOpcode as Opcode, PhiValue};
 
 use super::loops::Loop;
 use crate::llvm::{
-    Analyses, Block, BlockExt, Cursor, Instruction, InstructionExt, Int, IntType, Module, Pointer, ValueExt,
+    Analyses, Block, BlockExt, Cursor, Instruction, InstructionExt, Int, IntType, Module, Pointer,
+    ValueExt,
 };
 use crate::marker::Marker;
 
@@ -61,7 +62,8 @@ impl Narrowing {
         let is_regular = |marker: &&Marker| {
             [header, latch].contains(&marker.call.block()) && marker.addition.step.is_const()
         };
-        let (regular, conditional): (Vec<&Marker>, Vec<_>) = body.markers.iter().partition(is_regular);
+        let (regular, conditional): (Vec<&Marker>, Vec<_>) =
+            body.markers.iter().partition(is_regular);
         let mut growths: HashMap<Pointer, u64> = HashMap::new();
         for Marker { addition, .. } in &conditional {
             let growth = growths.entry(addition.counter).or_default();
@@ -162,9 +164,12 @@ impl Strip<'_> {
     pub fn narrow_step(&self, module: &Module, marker: &Marker) -> Option<Int> {
         self.narrowing.conditional.contains(&marker.call).then(|| {
             let step = marker.addition.step;
-            let extension = step.as_instruction().filter(|step| step.get_opcode() == Opcode::ZExt);
+            let extension = step
+                .as_instruction()
+                .filter(|step| step.get_opcode() == Opcode::ZExt);
             let unextended = extension.and_then(|extension| extension.int_operand(0));
-            Cursor::before(module, marker.call).resize(unextended.unwrap_or(step), self.narrowing.kind)
+            Cursor::before(module, marker.call)
+                .resize(unextended.unwrap_or(step), self.narrowing.kind)
         })
     }
 

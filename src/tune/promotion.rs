@@ -154,16 +154,11 @@ impl Plan {
     ) -> Result<Self, Obstacle> {
         let require = |holds: bool, obstacle| holds.then_some(()).ok_or(obstacle);
         let is_allowed = host.enabled && (host.whole_nests || body.inner.is_empty());
-        require(
-            is_allowed && crate::knob("PROMOTE", 1) == 1,
-            Obstacle::Forbidden,
-        )?;
+        require(is_allowed, Obstacle::Forbidden)?;
         body.obstacle.map_or(Ok(()), Err)?;
         let preheader = analyses.preheader(header).ok_or(Obstacle::ComputedJump)?;
         require(analyses.has_dedicated_exits(header), Obstacle::ComputedJump)?;
-        let ends = |&header: &Block| {
-            analyses.has_known_trip_count(header) || crate::knob("ANYLOOP", 0) == 1
-        };
+        let ends = |&header: &Block| analyses.has_known_trip_count(header);
         require(ends(&header), Obstacle::UnknownTripCount)?;
         require(body.inner.iter().all(ends), Obstacle::UnknownInnerTripCount)?;
 
@@ -187,10 +182,7 @@ impl Plan {
             flushes.push((updates[0].addition, entry.index()));
             entry.or_insert(Sum { updates });
         }
-        require(
-            sums.len() <= crate::knob("SUMS", MOST_SUMS as u64) as usize,
-            Obstacle::TooManyCounters,
-        )?;
+        require(sums.len() <= MOST_SUMS, Obstacle::TooManyCounters)?;
         Ok(Self {
             preheader,
             exits: body
