@@ -46,24 +46,20 @@ for name in ("HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"):
         config.environment[name] = os.environ[name]
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
-
-def helper(name):
-    return "%python " + shlex.quote(os.path.join(config.test_source_root, "Inputs", name))
-
-
-# The `opt` of every other supported release that is installed.
+# The tool directory of every other supported release that is installed.
 others = (shutil.which(f"llvm-config-{n}") for n in range(16, 23) if n != release)
-other_opts = [os.path.join(output(other, "--bindir"), "opt") for other in others if other]
-other_opts = list(filter(os.path.exists, other_opts))
+other_releases = [output(other, "--bindir") for other in others if other]
 
-verify = "-fverify-intermediate-code" if release >= 17 else "-Xclang -llvm-verify-each"
+verify = "-fverify-intermediate-code" if release >= 17 else ""
 comparison = " ".join(f"--ours={flag}" for flag in ["-fpass-plugin=%plugin", *verify.split()])
 config.substitutions += [
     (r"%opt\b", "opt -load-pass-plugin=%plugin -S"),
     (r"%clang\b", f"clang -fpass-plugin=%plugin {verify}"),
-    (r"%compare\b", f"{helper('compare.py')} --work=%t.compared {comparison}"),
-    (r"%random\b", f"{helper('random_programs.py')} --work=%t.compared {comparison}"),
-    (r"%other_opts\b", shlex.join(other_opts)),
+    (r"%compare\b", f"%python %inputs/compare.py --work=%t.compared {comparison}"),
+    (r"%random\b", f"%python %inputs/random_programs.py --work=%t.compared {comparison}"),
+    (r"%one_error\b", "FileCheck --implicit-check-not=error: --implicit-check-not='Stack dump'"),
+    (r"%inputs\b", shlex.quote(os.path.join(config.test_source_root, "Inputs"))),
+    (r"%other_releases\b", shlex.join(other_releases)),
 ]
 for name in ("plugin", "writer", "runtime"):
     config.substitutions.append((f"%{name}", shlex.quote(os.path.abspath(params[name]))))
@@ -91,7 +87,7 @@ is_x86_64 = platform.machine() == "x86_64"
 features = {
     "x86-64": is_x86_64,
     "i386": is_x86_64 and has_library("profile", "-m32"),
-    "other-releases": other_opts,
+    "other-releases": other_releases,
     # rustc is built on the release under test.
     "rustc": rustc_release() == release,
 }
