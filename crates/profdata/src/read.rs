@@ -38,7 +38,7 @@ fn detect(bytes: &[u8]) -> Result<Detected, ReadError> {
             "it begins with zeros where a header should be",
         )),
         _ if text::decode_text(head).contains(&0) => Err(ReadError::NotAProfile(
-            "it is binary, with an unknown magic number",
+            "it has NUL bytes, and no known magic number",
         )),
         _ => Ok(Detected::Text),
     }

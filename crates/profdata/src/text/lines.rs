@@ -31,16 +31,20 @@ pub(super) struct Line<'a> {
 }
 
 impl Line<'_> {
-    pub fn error(self, cause: String) -> ReadError {
+    pub fn unexpected(self, wanted: &str) -> ReadError {
+        let cause = format!("wanted {wanted}, found {}", self.quoted());
         ReadError::Text {
             line: self.number,
             cause,
         }
     }
 
-    pub fn unexpected(self, wanted: &str) -> ReadError {
-        let shown = String::from_utf8_lossy(&self.text[..self.text.len().min(80)]);
-        self.error(format!("wanted {wanted}, found {shown:?}"))
+    /// Its beginning, with unprintable characters escaped.
+    pub fn quoted(self) -> String {
+        format!(
+            "{:?}",
+            String::from_utf8_lossy(&self.text[..self.text.len().min(80)])
+        )
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::lines::{Line, Lines, decode_text};
 use super::{BITMAP_COMMENT, EXTERNAL_SYMBOL, HASH_COMMENT, VALUE_KINDS_COMMENT};
+use crate::kind::MEMPROF_UNSUPPORTED;
 use crate::profile::{Caveat, FunctionTable, Record, Site, SiteSpan, Span};
 use crate::read::SAMPLE_UNSUPPORTED;
 use crate::{
@@ -120,15 +121,10 @@ impl Parser<'_> {
     }
 
     fn function(&mut self, name: Line) -> Result<(), ReadError> {
-        let hash = self.field("a function hash", any_radix).map_err(|error| {
-            if self.table.records.is_empty() && is_sample_header(name) {
-                ReadError::Unsupported(SAMPLE_UNSUPPORTED.into())
-            } else if name.text[0] == b':' {
-                name.unexpected("a function name (keywords go before the first function)")
-            } else {
-                error
-            }
-        })?;
+        let hash = self.lines.next_if(|_| true);
+        let Some(hash) = hash.and_then(|line| any_radix(line.text)) else {
+            return Err(self.not_a_function(name, hash));
+        };
         let count = self.field("a number of counters above zero", |text| {
             decimal(text).filter(|&count| count > 0)
         })?;
@@ -147,6 +143,24 @@ impl Parser<'_> {
         };
         self.table.records.push(record);
         Ok(())
+    }
+
+    /// Why a name is not followed by a hash. Often the fault is in the supposed name.
+    fn not_a_function(&self, name: Line, next: Option<Line>) -> ReadError {
+        let wanted = format!("the hash of the function {}", name.quoted());
+        match next {
+            _ if self.table.records.is_empty() && is_sample_header(name) => {
+                ReadError::Unsupported(SAMPLE_UNSUPPORTED.into())
+            }
+            Some(line) if line.text == b"HeapProfileRecords:" => {
+                ReadError::Unsupported(MEMPROF_UNSUPPORTED.into())
+            }
+            _ if name.text[0] == b':' => {
+                name.unexpected("a function name (keywords go before the first function)")
+            }
+            Some(line) => line.unexpected(&wanted),
+            None => self.lines.truncated(&wanted),
+        }
     }
 
     fn bitmap(&mut self) -> Result<Span, ReadError> {

@@ -82,7 +82,8 @@ fn skipping_has_limits() {
 fn what_cannot_be_carried_is_refused_by_name() {
     let scratch = good_and_cut();
     let indexed = scratch.ours("merge good").quiet().stdout;
-    let cases: [(Vec<u8>, &str); 13] = [
+    let cases: [(Vec<u8>, &str); 14] = [
+        (b"---\nHeapProfileRecords:\n".into(), "MemProf"),
         (with_word(run(1), 1, 11), "raw version 11"),
         (with_word(run(1), 1, 10 | 1 << 59), "correlated"),
         (with_word(run(1), 1, 10 | 1 << 40), "unknown flag (bit 40)"),

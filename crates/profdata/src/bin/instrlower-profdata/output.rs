@@ -85,7 +85,7 @@ impl Output {
 
     /// A device, a pipe or an inherited descriptor, which cannot be replaced.
     fn is_stream(&self) -> bool {
-        let descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
+        let descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
             .iter()
             .any(|place| self.path.starts_with(place));
         descriptor
