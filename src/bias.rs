@@ -16,6 +16,7 @@ use crate::llvm::{
     BlockExt, Comdat, Cursor, Function, FunctionExt, Global, GlobalExt, Instruction,
     InstructionExt, Int, Keeper, Module, ValueExt,
 };
+use crate::threads::Claim;
 use crate::{bitmap_bias, release, threads};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -87,17 +88,11 @@ impl Bias {
         if self == Self::None || is_unknown_to_runtime {
             return address;
         }
-        let kind = module.context().i64_type().fn_type(&[], false);
-        // It reads memory, so that the optimiser does not carry it past a coroutine's suspension.
-        let placeholder = module.declare(&region.placeholder(), kind, |placeholder| {
-            effects::describe_stand_in(module, placeholder, HiddenState::Read, 0);
-        });
-        let bias = cursor.call_for_value(placeholder, &[]);
-        cursor.add(address, bias.into_int_value())
+        cursor.add(address, request(cursor, region))
     }
 
     /// Replaces every placeholder in the module.
-    pub fn load(self, module: &Module) {
+    pub fn load(self, module: &Module, claim: Claim) {
         let mut requests: IndexMap<Function, Vec<Request>> = IndexMap::new();
         let mut placeholders = Vec::new();
         for region in Region::ALL {
@@ -111,7 +106,7 @@ impl Bias {
             placeholders.push((region, placeholder));
         }
         match self {
-            Self::PerThread => threads::load_biases(module, &requests),
+            Self::PerThread => threads::load_biases(module, &requests, claim),
             _ => requests
                 .iter()
                 .for_each(|(&function, requests)| load_process_biases(module, function, requests)),
@@ -125,6 +120,16 @@ impl Bias {
             }
         }
     }
+}
+
+pub fn request(cursor: &Cursor, region: Region) -> Int {
+    let module = cursor.module;
+    let kind = module.context().i64_type().fn_type(&[], false);
+    // It reads memory, so that the optimiser does not carry it past a coroutine's suspension.
+    let placeholder = module.declare(&region.placeholder(), kind, |placeholder| {
+        effects::describe_stand_in(module, placeholder, HiddenState::Read, 0);
+    });
+    cursor.call_for_value(placeholder, &[]).into_int_value()
 }
 
 /// Answers requests, calling `load` once for each region that they ask for.

@@ -2,12 +2,14 @@
 
 use indexmap::IndexSet;
 
-use crate::llvm::{Analyses, Cursor, Module};
+use crate::bias::Bias;
+use crate::llvm::{Analyses, Cursor, Module, Pipeline};
 use crate::marker::Markers;
 use crate::settings::Settings;
+use crate::threads::{self, Claim};
 use crate::{effects, share, tune, update};
 
-pub fn expand(module: &Module, settings: &Settings, analyses: &Analyses) {
+pub fn expand(module: &Module, settings: &Settings, analyses: &Analyses, claim: Claim) {
     if let Some(markers) = Markers::of(module) {
         let counts = |&function: &_| !markers.in_function(function).is_empty();
         let counting: IndexSet<_> = module.get_functions().filter(counts).collect();
@@ -35,5 +37,15 @@ pub fn expand(module: &Module, settings: &Settings, analyses: &Analyses) {
         // The optimiser has concluded that these touch no memory that the program can name.
         effects::forget_purity(counting);
     }
-    settings.bias.load(module);
+    settings.bias.load(module, claim);
+}
+
+/// For code that was expanded before link-time optimisation: one thread's bias in each function again.
+pub fn reload_thread_biases(module: &Module, analyses: &Analyses, clean_up: &Pipeline) {
+    let functions = threads::unload_biases(module);
+    Bias::PerThread.load(module, Claim::Hidden);
+    for function in functions {
+        analyses.invalidate(function);
+        clean_up.run(function, analyses);
+    }
 }

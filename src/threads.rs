@@ -13,8 +13,11 @@
 
 use std::slice;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
+use inkwell::attributes::AttributeLoc;
+use inkwell::llvm_sys::LLVMCallConv;
 use inkwell::module::Linkage;
+use inkwell::values::InstructionOpcode;
 use inkwell::{GlobalVisibility, IntPredicate};
 
 use crate::bias::{self, Region, Request};
@@ -71,12 +74,22 @@ fn pass_on_manual_writing(module: &Module) -> bool {
     is_needed
 }
 
-pub fn load_biases(module: &Module, requests: &IndexMap<Function, Vec<Request>>) {
+/// How a function calls the runtime, which preserves every register.
+#[derive(Clone, Copy)]
+pub enum Claim {
+    /// From assembly, which steps over the red zone itself. A call that the code generator could see
+    /// would make every function set up a frame on entry.
+    Hidden,
+    /// ThinLTO inlines nothing with assembly into other units.
+    Importable,
+}
+
+pub fn load_biases(module: &Module, requests: &IndexMap<Function, Vec<Request>>, claim: Claim) {
     let claims_on_entry = |function| requests.contains_key(&function) && !may_move(function);
     for (&function, requests) in requests {
         if may_move(function) {
             for request in requests {
-                load_before(module, request.call, slice::from_ref(request), true);
+                load_before(module, request.call, slice::from_ref(request), Some(claim));
             }
             continue;
         }
@@ -84,7 +97,12 @@ pub fn load_biases(module: &Module, requests: &IndexMap<Function, Vec<Request>>)
             && !function.is_address_taken()
             && (function.calls().iter()).all(|call| claims_on_entry(call.function()));
         let position = after_allocas(function);
-        load_before(module, position, requests, !callers_have_claimed);
+        load_before(
+            module,
+            position,
+            requests,
+            (!callers_have_claimed).then_some(claim),
+        );
     }
 }
 
@@ -104,10 +122,10 @@ fn after_allocas(function: Function) -> Instruction {
     others[0]
 }
 
-fn load_before(module: &Module, position: Instruction, requests: &[Request], may_be_unset: bool) {
+fn load_before(module: &Module, position: Instruction, requests: &[Request], claim: Option<Claim>) {
     let mut counter_bias = load(&Cursor::before(module, position), Region::Counters);
-    if may_be_unset {
-        counter_bias = claim_if_unset(module, position, counter_bias);
+    if let Some(claim) = claim {
+        counter_bias = claim_if_unset(module, position, counter_bias, claim);
     }
     bias::answer(requests, |region| match region {
         Region::Counters => counter_bias,
@@ -115,17 +133,17 @@ fn load_before(module: &Module, position: Instruction, requests: &[Request], may
     });
 }
 
-fn claim_if_unset(module: &Module, position: Instruction, bias: Int) -> Int {
+fn claim_if_unset(module: &Module, position: Instruction, bias: Int, claim: Claim) -> Int {
     let first_block = position.block();
     let is_unset = Cursor::before(module, position).compare(IntPredicate::EQ, bias, module.i64(0));
-    let claim = position.insert_if(is_unset, true);
-    let cursor = Cursor::before(module, claim);
-    call_claim_slab(&cursor);
+    let slow_path = position.insert_if(is_unset, true);
+    let cursor = Cursor::before(module, slow_path);
+    call_claim_slab(&cursor, claim);
     let claimed = load(&cursor, Region::Counters);
 
     let rest = position.block().start().expect("the rest of the block");
     let merged = Cursor::before(module, rest).phi(bias.get_type().into(), "profc_bias.set");
-    merged.add_incoming(&[(&bias, first_block), (&claimed, claim.block())]);
+    merged.add_incoming(&[(&bias, first_block), (&claimed, slow_path.block())]);
     merged.as_basic_value().into_int_value()
 }
 
@@ -139,18 +157,53 @@ fn load(cursor: &Cursor, region: Region) -> Int {
     cursor.load(word, address.into_pointer_value(), region.value_name())
 }
 
-/// The callee preserves every register. A real call would still make each function set up
-/// a frame on entry, so the call is hidden in assembly, which steps over the red zone itself.
-fn call_claim_slab(cursor: &Cursor) {
-    let kind = cursor.module.context().void_type().fn_type(&[], false);
-    let claim = cursor.module.declare(CLAIM_SLAB, kind, |claim| {
-        claim
+fn call_claim_slab(cursor: &Cursor, claim: Claim) {
+    let module = cursor.module;
+    let kind = module.context().void_type().fn_type(&[], false);
+    let preserves_registers = LLVMCallConv::LLVMPreserveMostCallConv as u32;
+    let callee = module.declare(CLAIM_SLAB, kind, |callee| {
+        callee.set_call_conventions(preserves_registers);
+        callee
             .as_global_value()
             .set_visibility(GlobalVisibility::Hidden);
+        for name in ["cold", "nounwind"] {
+            callee.add_attribute(AttributeLoc::Function, module.attribute(name));
+        }
     });
-    cursor.assembly(
-        "addq $$-128, %rsp; call ${0:P}; subq $$-128, %rsp",
-        "X,~{flags},~{memory}",
-        claim.as_global_value().as_pointer_value(),
-    );
+    match claim {
+        Claim::Importable => cursor
+            .call(callee, &[])
+            .set_call_convention(preserves_registers),
+        Claim::Hidden => cursor.assembly(
+            "addq $$-128, %rsp; call ${0:P}; subq $$-128, %rsp",
+            "X,~{flags},~{memory}",
+            callee.as_global_value().as_pointer_value(),
+        ),
+    }
+}
+
+/// After link-time inlining, a function may hold several functions' loads and claims. This turns
+/// the loads back into requests and removes the claims. Returns the functions that it changed.
+pub fn unload_biases(module: &Module) -> IndexSet<Function> {
+    let mut changed = IndexSet::new();
+    let Some(claim) = module.get_function(CLAIM_SLAB) else {
+        return changed;
+    };
+    let addresses = Region::Counters.thread_variable(module).users();
+    for load in addresses.into_iter().flat_map(ValueExt::users) {
+        if load.get_opcode() == InstructionOpcode::Load && !may_move(load.function()) {
+            changed.insert(load.function());
+            load.replace_with(bias::request(
+                &Cursor::before(module, load),
+                Region::Counters,
+            ));
+            load.erase_from_basic_block();
+        }
+    }
+    for call in claim.users() {
+        if changed.contains(&call.function()) {
+            call.erase_from_basic_block();
+        }
+    }
+    changed
 }

@@ -14,6 +14,7 @@ use crate::llvm::{self, Analyses, Module, PassBuilder, Setting};
 use crate::lower::{self, Form};
 use crate::options::Options;
 use crate::settings::Settings;
+use crate::threads::Claim;
 use crate::{expand, scan, threads};
 
 const PASS: &str = "instrprof-lower";
@@ -67,7 +68,7 @@ fn named_pass(module: &Module, parameters: &str, analyses: &Analyses) -> Result<
     };
     lower::lower(module, &settings, form)?;
     analyses.invalidate_all(module);
-    expand::expand(module, &settings, analyses);
+    expand::expand(module, &settings, analyses, Claim::Hidden);
     Ok(true)
 }
 

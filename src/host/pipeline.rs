@@ -14,10 +14,11 @@ use super::takeover::Takeover;
 use super::{ambient_options, or_report};
 use crate::bias::Bias;
 use crate::error::Result;
-use crate::llvm::{Analyses, Function, FunctionPoint, Module, ModulePoint, PassBuilder};
+use crate::llvm::{Analyses, Function, FunctionPoint, Module, ModulePoint, PassBuilder, Pipeline};
 use crate::lower::{self, Form};
 use crate::options::Timing;
 use crate::settings::Settings;
+use crate::threads::Claim;
 use crate::tune::{self, Promoter};
 use crate::{expand, release, scan, threads};
 
@@ -25,6 +26,8 @@ use crate::{expand, release, scan, threads};
 struct Stages {
     analyses: Rc<Analyses>,
     promoter: Promoter,
+    /// Removes the branches around claims that are gone.
+    clean_up: Pipeline,
     takeover: RefCell<Option<Takeover>>,
     /// For each expansion that has been scheduled and has not run, whether its pipeline optimises.
     expansions_ahead: RefCell<Vec<bool>>,
@@ -40,6 +43,7 @@ pub fn register(builder: &PassBuilder, analyses: Rc<Analyses>) {
     let stages = Rc::new(Stages {
         analyses,
         promoter: Promoter::new(builder),
+        clean_up: Pipeline::parse(builder, "instsimplify,simplifycfg"),
         takeover: RefCell::default(),
         expansions_ahead: RefCell::default(),
         promotion_is_scheduled: Cell::default(),
@@ -73,9 +77,9 @@ pub fn register(builder: &PassBuilder, analyses: Rc<Analyses>) {
         let shared = Rc::clone(&stages);
         builder.at_module_point(point, move |optimises| {
             shared.expansions_ahead.borrow_mut().insert(0, optimises);
-            let must_promote = !shared.promotion_is_scheduled.take() && optimises;
+            let precedes_thin_lto = !shared.promotion_is_scheduled.take() && optimises;
             let stages = Rc::clone(&shared);
-            Box::new(move |module| stages.finish(module, must_promote))
+            Box::new(move |module| stages.finish(module, precedes_thin_lto))
         });
     }
 }
@@ -117,7 +121,7 @@ impl Stages {
         if gains_by_waiting && next_expansion.is_some() {
             self.unexpanded.set(Some(settings));
         } else {
-            expand::expand(module, &settings, &self.analyses);
+            expand::expand(module, &settings, &self.analyses, Claim::Hidden);
         }
         Ok(())
     }
@@ -130,20 +134,27 @@ impl Stages {
         self.unexpanded.get().is_some_and(promote)
     }
 
-    fn finish(&self, module: &Module, must_promote: bool) -> bool {
+    fn finish(&self, module: &Module, precedes_thin_lto: bool) -> bool {
         self.expansions_ahead.borrow_mut().pop();
         let Some(settings) = self.unexpanded.get() else {
             // A unit that is not instrumented may still call the runtime, or have a mistyped option.
             self.check(module, self.lower(module, None));
+            expand::reload_thread_biases(module, &self.analyses, &self.clean_up);
             return true;
         };
-        if must_promote {
+        if precedes_thin_lto {
             for function in module.get_functions() {
                 self.promote(module, function);
             }
         }
         self.unexpanded.set(None);
-        expand::expand(module, &settings, &self.analyses);
+        // Only group counters can be reached from another unit.
+        let claim = if precedes_thin_lto && settings.share {
+            Claim::Importable
+        } else {
+            Claim::Hidden
+        };
+        expand::expand(module, &settings, &self.analyses, claim);
         self.analyses.invalidate_all(module);
         true
     }

@@ -51,7 +51,7 @@ pub fn share(
     table::announce(module);
 }
 
-/// Returns the function's table, unless it is as well off without.
+/// Returns the function's table, if it has anything to share.
 fn share_function(module: &Module, function: Function, flow: Flow) -> Option<Global> {
     let plan = tree::plan(flow.nodes, &flow.edges);
     let one = module.i64(1);
@@ -76,9 +76,7 @@ fn share_function(module: &Module, function: Function, flow: Flow) -> Option<Glo
         groups.push((Place::Before(batch.first), batch.step));
     }
 
-    // Counters in one array also share the instructions that find it.
-    let gains = groups.len() < flow.markers.len() || plan.moves_counters || table.arrays() > 1;
-    if groups.is_empty() || !gains {
+    if groups.is_empty() {
         return None;
     }
     let (name, before) = (function.display_name(), flow.markers.len());

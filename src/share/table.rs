@@ -39,10 +39,6 @@ impl Emitted {
 }
 
 impl Table {
-    pub fn arrays(&self) -> usize {
-        self.arrays.len()
-    }
-
     pub fn push(&mut self, operation: Operation) {
         operation.encode(|number| push_number(&mut self.program, number));
     }
@@ -61,9 +57,12 @@ impl Table {
     /// The two form a section group of their own, which lives as long as any code counts in it. The
     /// function's group would not do: link-time inlining may copy the code out of it.
     pub fn emit(self, module: &Module, function: Function, group_count: u32) -> Emitted {
-        let may_have_twins = function.as_global_value().get_comdat().is_some()
-            && !self.arrays.iter().any(|array| array.is_local());
-        let groups = match may_have_twins {
+        // Counters with a symbol are kept once for all copies of an inline function, and let ThinLTO
+        // inline the function elsewhere. But two units must not mean different arrays by that symbol.
+        let symbol = function.as_global_value();
+        let can_have_symbol = symbol.get_linkage() == Linkage::External
+            || !self.arrays.iter().any(|array| array.is_local());
+        let groups = match can_have_symbol {
             true => common_groups(
                 module,
                 &self.fingerprint(function, group_count),

@@ -32,8 +32,6 @@ pub struct Plan {
     /// The edge that each group counter counts.
     pub counted: Vec<usize>,
     pub steps: Vec<Step>,
-    /// Whether an edge that nobody wanted is counted, for being cheaper.
-    pub moves_counters: bool,
 }
 
 pub fn plan(nodes: usize, edges: &[Edge]) -> Plan {
@@ -125,11 +123,7 @@ impl Tree {
             }
         }
         self.derive(edges, &inflows, &mut steps);
-        Plan {
-            moves_counters: counted.iter().any(|&index| !edges[index].is_wanted),
-            counted,
-            steps,
-        }
+        Plan { counted, steps }
     }
 
     /// For each cluster, the edges to those below it. The largest subtree comes last.

@@ -83,7 +83,7 @@ fn every_wanted_edge_is_recovered_from_edges_that_can_be_counted() {
             wanted.collect::<Vec<_>>(),
             "seed {seed}"
         );
-        moved += usize::from(plan.moves_counters);
+        moved += usize::from(plan.counted.iter().any(|&index| !edges[index].is_wanted));
     }
     assert!(moved > 100, "only {moved} plans moved a counter");
 }
