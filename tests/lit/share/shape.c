@@ -1,7 +1,7 @@
 // RUN: %clang_shared -S -emit-llvm -fno-discard-value-names %s -o - | FileCheck %s
 
-// CHECK: @__instrlower_groups_straight = private global [1 x i64] zeroinitializer, section "instrlower_groups", comdat
-// CHECK: @__instrlower_table_straight = private constant {{.*}} section "instrlower_tables", comdat($__instrlower_groups_straight)
+// CHECK: @[[GROUPS:__instrlower_groups_[0-9a-f]+]] = linkonce_odr hidden global [1 x i64] zeroinitializer, section "instrlower_groups", comdat
+// CHECK: @__instrlower_table_straight = private constant {{.*}} section "instrlower_tables", comdat($[[GROUPS]])
 
 static int first(const int *values) { return values[0]; }
 static int second(const int *values) { return first(values + 1); }
