@@ -88,7 +88,8 @@ features = {
     "x86-64": is_x86_64,
     "i386": is_x86_64 and has_library("profile", "-m32"),
     "other-releases": other_releases,
-    # rustc is built on the release under test.
+    # Whether rustc is built on the release under test, or on another.
     "rustc": rustc_release() == release,
+    "other-rustc": rustc_release() not in (None, release),
 }
 config.available_features.update(name for name, holds in features.items() if holds)
