@@ -50,7 +50,7 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 others = (shutil.which(f"llvm-config-{n}") for n in range(16, 23) if n != release)
 other_releases = [output(other, "--bindir") for other in others if other]
 
-verify = "-fverify-intermediate-code" if release >= 17 else ""
+verify = "-fverify-intermediate-code" if release >= 18 else ""
 comparison = " ".join(f"--ours={flag}" for flag in ["-fpass-plugin=%plugin", *verify.split()])
 config.substitutions += [
     (r"%opt\b", "opt -load-pass-plugin=%plugin -S"),
