@@ -100,4 +100,7 @@ pub enum WriteError {
     /// The name would read back as something else.
     #[error("the text format cannot hold the name {0:?}; write an indexed profile instead")]
     NameNotText(String),
+    /// The operating system refused.
+    #[error(transparent)]
+    Io(#[from] io::Error),
 }

@@ -1,6 +1,6 @@
 //! The encodings that raw and indexed profiles share: name lists, binary ids and value blocks.
 
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 
 use flate2::Compression;
 use flate2::bufread::ZlibDecoder;
@@ -12,6 +12,7 @@ use crate::profile::{Site, Span};
 use crate::{Function, ReadError, ValueCount, ValueKind};
 
 const NAME_SEPARATOR: u8 = 1;
+const INFLATE_STEP: u64 = 128 << 10;
 pub(crate) const VALUE_BLOCKS: &str = "value blocks";
 pub(crate) const BINARY_IDS: &str = "binary ids";
 pub(crate) const VTABLE_NAMES: &str = "vtable names";
@@ -47,10 +48,21 @@ pub(crate) fn unpack_names(
         if packed == 0 {
             names.extend_from_slice(chunk);
         } else {
-            let found = ZlibDecoder::new(chunk)
-                .take(plain + 1)
-                .read_to_end(&mut names);
-            let found = found.map_err(|error| malformed(format!("zlib: {error}")))?;
+            // `read_to_end` would zero, and so fault in, room that the names never fill.
+            let mut decoder = BufReader::with_capacity(
+                plain.min(INFLATE_STEP) as usize + 1,
+                ZlibDecoder::new(chunk).take(plain + 1),
+            );
+            let mut found = 0;
+            while let piece @ [_, ..] = decoder
+                .fill_buf()
+                .map_err(|error| malformed(format!("zlib: {error}")))?
+            {
+                names.extend_from_slice(piece);
+                let size = piece.len();
+                decoder.consume(size);
+                found += size;
+            }
             if found as u64 != plain {
                 return Err(malformed(format!(
                     "wanted {plain} bytes from zlib, found {found}"
@@ -198,4 +210,13 @@ pub(crate) fn write_value_block(out: &mut Vec<u8>, function: Function) {
         }
     }
     out.patch_word(start, kinds << 32 | (out.len() - start) as u64);
+}
+
+/// The number of bytes that [`write_value_block`] writes.
+pub(crate) fn value_block_size(function: Function) -> usize {
+    let kind_size = |(_, sites): (_, &[Site])| {
+        let values: usize = sites.iter().map(Vec::len).sum();
+        WORD + sites.len().next_multiple_of(WORD) + 2 * WORD * values
+    };
+    WORD + function.value_kinds().map(kind_size).sum::<usize>()
 }

@@ -117,9 +117,9 @@ impl Header {
         header
     }
 
-    /// Notes that a section begins at the end of `out`. False if this version has no such section.
-    pub fn open(&mut self, section: Section, out: &[u8]) -> bool {
-        self.offsets[section as usize] = out.len() as u64;
+    /// Notes where a section begins. False if this version has no such section.
+    pub fn open(&mut self, section: Section, offset: usize) -> bool {
+        self.offsets[section as usize] = offset as u64;
         self.layout.has(section)
     }
 

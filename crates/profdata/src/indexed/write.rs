@@ -1,20 +1,33 @@
 //! Writes indexed profiles, from version 7 on.
 
+use std::io::{self, Write};
+
 use super::header::{Header, Layout, Section};
 use super::order::{Buckets, record_order};
 use crate::bytes::{Put, WORD};
 use crate::profile::Record;
-use crate::sections::{pack_names, write_binary_ids, write_value_block};
+use crate::sections::{pack_names, value_block_size, write_binary_ids, write_value_block};
 use crate::{Function, Profile, ProfileKind, Summary};
 
+/// How much of the buckets is gathered for one write: little enough to stay in the cache.
+const CHUNK_SIZE: usize = 128 << 10;
+
 /// Writes a merged profile, which is sorted by name, as the given release would.
-pub(crate) fn write(profile: &Profile, layout: Layout, llvm_release: u32) -> Vec<u8> {
-    let mut out = Vec::with_capacity(likely_size(profile));
-    let mut header = Header::begin(&mut out, layout, profile.kind);
-    write_summary(&mut out, profile, false);
+///
+/// The buckets are nearly all of a file, and are streamed. The frame around them is made first.
+pub(crate) fn write(
+    sink: &mut dyn Write,
+    profile: &Profile,
+    layout: Layout,
+    llvm_release: u32,
+) -> io::Result<()> {
+    let mut frame = Vec::new();
+    let mut header = Header::begin(&mut frame, layout, profile.kind);
+    write_summary(&mut frame, profile, false);
     if profile.kind.contains(ProfileKind::CONTEXT_SENSITIVE) {
-        write_summary(&mut out, profile, true);
+        write_summary(&mut frame, profile, true);
     }
+    let buckets_start = frame.len();
 
     let names: Vec<&[Record]> = profile
         .table
@@ -27,45 +40,81 @@ pub(crate) fn write(profile: &Profile, layout: Layout, llvm_release: u32) -> Vec
             .map(|records| records[0].name_hash)
             .collect::<Vec<_>>(),
     );
-    let mut offsets = vec![0; buckets.len()];
-    for (bucket, offset) in offsets.iter_mut().enumerate() {
-        let count = buckets.items(bucket).count();
-        if count > 0 {
-            *offset = out.len() as u64;
+    let sizes: Vec<_> = names
+        .iter()
+        .map(|records| item_size(profile, records, layout))
+        .collect();
+    frame.put_word(buckets.len() as u64);
+    frame.put_word(names.len() as u64);
+    let mut buckets_end = buckets_start;
+    for bucket in 0..buckets.len() {
+        let size = buckets
+            .items(bucket)
+            .map(|item| sizes[item])
+            .reduce(|a, b| a + b);
+        frame.put_word(size.map_or(0, |_| buckets_end as u64));
+        buckets_end += size.map_or(0, |size| size_of::<u16>() + size);
+    }
+    let table_start = buckets_end.next_multiple_of(WORD);
+    header.open(Section::Table, table_start);
+    write_last_sections(
+        &mut frame,
+        &mut header,
+        table_start - buckets_start,
+        profile,
+    );
+    header.finish(&mut frame);
+
+    let mut out = frame[..buckets_start].to_vec();
+    for bucket in 0..buckets.len() {
+        if let count @ 1.. = buckets.items(bucket).count() {
             out.extend_from_slice(&(count as u16).to_le_bytes());
-            for item in buckets.items(bucket) {
-                write_item(&mut out, profile, names[item], layout, llvm_release);
-            }
+        }
+        for item in buckets.items(bucket) {
+            let start = out.len();
+            write_item(&mut out, profile, names[item], layout, llvm_release);
+            assert_eq!(out.len() - start, sizes[item], "the offsets would be wrong");
+        }
+        if out.len() >= CHUNK_SIZE {
+            sink.write_all(&out)?;
+            out.clear();
         }
     }
-    out.pad_from(0);
-    header.open(Section::Table, &out);
-    out.put_word(offsets.len() as u64);
-    out.put_word(names.len() as u64);
-    offsets.iter().for_each(|&offset| out.put_word(offset));
-
-    if header.open(Section::BinaryIds, &out) {
-        write_binary_ids(&mut out, &profile.binary_ids);
-    }
-    if header.open(Section::VTableNames, &out) {
-        let packed = pack_names(&profile.vtable_names);
-        out.put_word(packed.len() as u64);
-        out.extend(packed);
-        out.pad_from(0);
-    }
-    if profile.kind.contains(ProfileKind::TEMPORAL_PROFILE) && header.open(Section::Traces, &out) {
-        write_traces(&mut out, profile);
-    }
-    header.finish(&mut out);
-    out
+    out.resize(out.len() + (table_start - buckets_end), 0);
+    sink.write_all(&out)?;
+    sink.write_all(&frame[buckets_start..])
 }
 
-/// A little more than most files need, since growing the buffer would copy it.
-fn likely_size(profile: &Profile) -> usize {
-    let values: usize = profile.sites.iter().map(|site| 2 + 2 * site.len()).sum();
-    let words =
-        16 * profile.table.records.len() + profile.counters.len() + profile.bitmaps.len() + values;
-    profile.table.names.len() + WORD * words
+/// In the file, these lie `shift` bytes further on than in the frame.
+fn write_last_sections(frame: &mut Vec<u8>, header: &mut Header, shift: usize, profile: &Profile) {
+    if header.open(Section::BinaryIds, frame.len() + shift) {
+        write_binary_ids(frame, &profile.binary_ids);
+    }
+    if header.open(Section::VTableNames, frame.len() + shift) {
+        let packed = pack_names(&profile.vtable_names);
+        frame.put_word(packed.len() as u64);
+        frame.extend(packed);
+        frame.pad_from(0);
+    }
+    if profile.kind.contains(ProfileKind::TEMPORAL_PROFILE)
+        && header.open(Section::Traces, frame.len() + shift)
+    {
+        write_traces(frame, profile);
+    }
+}
+
+/// The number of bytes that [`write_item`] writes.
+fn item_size(profile: &Profile, records: &[Record], layout: Layout) -> usize {
+    let record_size = |record: &Record| {
+        let bitmap_words = if layout.bitmaps {
+            1 + record.bitmap.len as usize
+        } else {
+            0
+        };
+        WORD * (2 + record.counters.len as usize + bitmap_words)
+            + value_block_size(profile.function(record))
+    };
+    3 * WORD + records[0].name.len as usize + records.iter().map(record_size).sum::<usize>()
 }
 
 /// The hash alone decides which summary a function is in, even in a front-end profile, where the

@@ -1,5 +1,6 @@
 //! The result of a merge, and its way out to a file.
 
+use std::io::Write;
 use std::sync::Arc;
 
 use crate::indexed::Layout;
@@ -53,16 +54,26 @@ impl Merged {
 
     /// The profile in the indexed format.
     pub fn to_indexed(&self, target: Target) -> Result<Encoded, WriteError> {
+        let mut bytes = Vec::new();
+        let warnings = self.write_indexed(target, &mut bytes)?;
+        Ok(Encoded { bytes, warnings })
+    }
+
+    /// Like [`Merged::to_indexed`], without holding the file in memory. Returns the warnings.
+    /// Nothing is written if the target is refused.
+    pub fn write_indexed(
+        &self,
+        target: Target,
+        sink: &mut dyn Write,
+    ) -> Result<Vec<String>, WriteError> {
         let choice = target.choose(&self.profile, &self.origins)?;
-        let bytes = indexed::write(
+        indexed::write(
+            sink,
             &self.profile,
             Layout::of(choice.version),
             choice.llvm_release,
-        );
-        Ok(Encoded {
-            bytes,
-            warnings: choice.warnings,
-        })
+        )?;
+        Ok(choice.warnings)
     }
 
     /// The profile in the text format, which has no binary ids.

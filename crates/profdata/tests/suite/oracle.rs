@@ -97,7 +97,7 @@ fn random_programs_in_every_layout() {
 #[test]
 fn every_table_size() {
     for llvm in Llvm::each(22..=22) {
-        for names in [0, 1, 2, 3, 5, 6, 47, 48, 49, 95, 96, 97] {
+        for names in [0, 1, 2, 3, 5, 6, 47, 48, 49, 95, 96, 97, 6000] {
             let fields: String = (0..names)
                 .map(|number| format!("f{number} 1 1 {number} "))
                 .collect();

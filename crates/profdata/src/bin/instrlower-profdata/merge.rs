@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use instrlower_profdata::{MergeOptions, Merged, Merger, Target};
+use instrlower_profdata::{MergeOptions, Merged, Merger, Target, WriteError};
 
 use crate::args::{FailureMode, MergeArgs};
 use crate::inputs::{self, Input};
@@ -41,16 +41,23 @@ pub fn run(args: &MergeArgs) -> Result<()> {
         .iter()
         .for_each(|warning| report("warning", warning));
     filter(&mut merged, args);
-    let encoded = if args.text {
-        merged.to_text()
-    } else {
-        merged.to_indexed(target)
-    }?;
-    encoded
-        .warnings
+    let warnings = output.write(|sink| {
+        if args.text {
+            let encoded = merged.to_text()?;
+            sink.write_all(&encoded.bytes)?;
+            return Ok(encoded.warnings);
+        }
+        merged
+            .write_indexed(target, sink)
+            .map_err(|error| match error {
+                // Unwrapped, so that a closed pipe is recognised.
+                WriteError::Io(error) => error.into(),
+                error => error.into(),
+            })
+    })?;
+    warnings
         .iter()
         .for_each(|warning| report("warning", warning));
-    output.write(&encoded.bytes)?;
     if tally.bad_files > 0 {
         report("warning", format_args!("skipped {}", tally.describe()));
     }

@@ -67,20 +67,21 @@ impl Output {
             && same_file::is_same_file(written, path).unwrap_or(false)
     }
 
-    pub fn write(&self, bytes: &[u8]) -> Result<()> {
-        let written = if is_standard_stream(&self.path) {
-            io::stdout()
-                .write_all(bytes)
-                .and_then(|()| io::stdout().flush())
-        } else if self.is_stream() {
-            File::options()
-                .append(true)
-                .open(&self.path)
-                .and_then(|mut stream| stream.write_all(bytes))
-        } else {
-            self.replace(bytes)
+    /// Has `fill` write the content. If it fails, a file that was there stays as it was.
+    pub fn write<T>(&self, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+        let write = || {
+            let mut stream: Box<dyn Write> = if is_standard_stream(&self.path) {
+                Box::new(io::stdout().lock())
+            } else if self.is_stream() {
+                Box::new(File::options().append(true).open(&self.path)?)
+            } else {
+                return self.replace(fill);
+            };
+            let result = fill(&mut stream)?;
+            stream.flush()?;
+            Ok(result)
         };
-        written.with_context(|| self.failure())
+        write().with_context(|| self.failure())
     }
 
     /// A device, a pipe or an inherited descriptor, which cannot be replaced.
@@ -126,7 +127,7 @@ impl Output {
     }
 
     /// Fills a file beside the destination, and renames it into place once it is on the disk.
-    fn replace(&self, bytes: &[u8]) -> io::Result<()> {
+    fn replace<T>(&self, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
         let follow = |link: &PathBuf| Some(directory_of(link).join(fs::read_link(link).ok()?));
         let destination = std::iter::successors(Some(self.path.clone()), follow)
             .take(MAX_LINKS)
@@ -140,10 +141,10 @@ impl Output {
         if let Some(previous) = &self.previous {
             file.set_permissions(previous.permissions())?;
         }
-        file.write_all(bytes)?;
+        let result = fill(file)?;
         file.sync_data()?;
-        temporary.persist(destination)?;
-        Ok(())
+        temporary.persist(destination).map_err(io::Error::from)?;
+        Ok(result)
     }
 }
 

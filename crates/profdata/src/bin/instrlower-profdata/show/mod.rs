@@ -37,7 +37,7 @@ pub fn run(args: &ShowArgs) -> Result<()> {
     } else {
         plain::write(&mut out, &view)
     }?;
-    output.write(&out)
+    output.write(|sink| Ok(sink.write_all(&out)?))
 }
 
 /// One file, seen through the options.
