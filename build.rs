@@ -15,11 +15,13 @@ fn main() {
 
 fn build() -> Result<(), String> {
     let release = chosen_release()?;
-    let headers = headers(release)?;
+    let Installation { headers, libraries } = installation(release)?;
     println!("cargo::rustc-env=INSTRLOWER_LLVM_RELEASE={release}");
     println!("cargo::rustc-check-cfg=cfg(plugin_crate)");
     if release <= 17 {
         println!("cargo::rustc-cfg=plugin_crate");
+        // That crate links libLLVM, which another release's host must find to hear of the mistake.
+        println!("cargo::rustc-link-arg=-Wl,-rpath,{}", libraries.display());
     }
     println!("cargo::rerun-if-changed=src/llvm/shim.cpp");
     // Lazy binding lets another release load the library far enough to be told of the mistake.
@@ -49,8 +51,13 @@ fn chosen_release() -> Result<u32, String> {
     }
 }
 
+struct Installation {
+    headers: PathBuf,
+    libraries: PathBuf,
+}
+
 /// Searches where `llvm-sys` does, so that both build against one installation.
-fn headers(release: u32) -> Result<PathBuf, String> {
+fn installation(release: u32) -> Result<Installation, String> {
     let variable = format!("LLVM_SYS_{release}{}_PREFIX", u32::from(release >= 18));
     println!("cargo::rerun-if-env-changed={variable}");
     let directory = env::var_os(&variable).map(|prefix| PathBuf::from(prefix).join("bin"));
@@ -59,14 +66,16 @@ fn headers(release: u32) -> Result<PathBuf, String> {
         .find_map(|name| {
             let program = directory.clone().unwrap_or_default().join(name);
             let answer = Command::new(program)
-                .args(["--version", "--includedir"])
+                .args(["--version", "--includedir", "--libdir"])
                 .output()
                 .ok()?;
             let answer = String::from_utf8(answer.stdout).ok()?;
-            let (version, headers) = answer.trim_end().split_once('\n')?;
-            let headers = PathBuf::from(headers);
+            let [version, headers, libraries] = answer.lines().collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            let (headers, libraries) = (PathBuf::from(headers), PathBuf::from(libraries));
             (version.starts_with(&format!("{release}.")) && headers.join("llvm").is_dir())
-                .then_some(headers)
+                .then_some(Installation { headers, libraries })
         })
         .ok_or_else(|| {
             format!(
