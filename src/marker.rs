@@ -12,7 +12,7 @@ use inkwell::attributes::AttributeLoc;
 use inkwell::values::CallSiteValue;
 
 use crate::effects::{self, HiddenState};
-use crate::llvm::{Block, Cursor, Function, GlobalExt, Instruction, InstructionExt, Module};
+use crate::llvm::{Block, Cursor, Function, GlobalExt, Instruction, InstructionExt, Int, Module};
 use crate::update::Addition;
 
 /// For a plain and for an atomic addition.
@@ -28,6 +28,18 @@ pub struct Marker {
 }
 
 impl Marker {
+    /// Replaces it with a marker for the same counter at the cursor.
+    pub fn move_to(self, cursor: &Cursor, step: Int) {
+        emit(
+            cursor,
+            Addition {
+                step,
+                ..self.addition
+            },
+        );
+        self.erase();
+    }
+
     pub fn erase(self) {
         self.call.erase_from_basic_block();
     }

@@ -17,8 +17,7 @@ use crate::llvm::{
     Block, BlockExt, Cursor, Function, FunctionExt, Instruction, InstructionExt, Int, Module,
     ValueExt,
 };
-use crate::marker::{self, Marker, Markers};
-use crate::update::Addition;
+use crate::marker::{Marker, Markers};
 
 /// LLVM does not flatten a branch around more of the program's instructions than this.
 const MOST_INSTRUCTIONS: usize = 4;
@@ -107,14 +106,7 @@ impl Arm {
                 true => cursor.select(condition, marker.addition.step, zero),
                 false => cursor.select(condition, zero, marker.addition.step),
             };
-            marker::emit(
-                &cursor,
-                Addition {
-                    step,
-                    ..marker.addition
-                },
-            );
-            marker.erase();
+            marker.move_to(&cursor, step);
         }
     }
 }
@@ -167,14 +159,7 @@ fn return_to_arm(module: &Module, marker: Marker) {
         None => head.split_critical_edge(successor),
     };
     if let Some(start) = arm.and_then(Block::start) {
-        marker::emit(
-            &Cursor::before(module, start),
-            Addition {
-                step,
-                ..marker.addition
-            },
-        );
-        marker.erase();
+        marker.move_to(&Cursor::before(module, start), step);
     }
 }
 
@@ -200,7 +185,7 @@ fn polarity(first: Int, second: Int) -> Option<bool> {
 }
 
 /// The condition that this one is the negation of.
-pub fn negated(condition: Int) -> Option<Int> {
+fn negated(condition: Int) -> Option<Int> {
     let negation = condition.as_instruction()?;
     let all_ones = condition.get_type().const_all_ones();
     (negation.get_opcode() == Opcode::Xor && negation.int_operand(1)? == all_ones)
