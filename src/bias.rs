@@ -57,14 +57,28 @@ impl Region {
         }
     }
 
+    /// One word in each executable or shared library, however many of its units define it.
     fn process_variable(self, module: &Module) -> Global {
-        variable(module, &format!("__llvm_profile_{}_bias", self.noun()))
+        let name = format!("__llvm_profile_{}_bias", self.noun());
+        module.get_global(&name).unwrap_or_else(|| {
+            let global = module.define(name.as_bytes(), Linkage::LinkOnceODR, module.i64(0));
+            global.set_visibility(GlobalVisibility::Hidden);
+            if module.platform().comdats {
+                global.join_comdat(name.as_bytes(), Comdat::KeepOne);
+            }
+            global
+        })
     }
 
+    /// Our runtime defines it. So code that emulates thread-locals, and could not see it, fails to link.
     pub fn thread_variable(self, module: &Module) -> Global {
-        let global = variable(module, &format!("__instrlower_{}_bias", self.noun()));
-        global.set_thread_local(true);
-        global
+        let name = format!("__instrlower_{}_bias", self.noun());
+        module.get_global(&name).unwrap_or_else(|| {
+            let global = module.add_global(module.context().i64_type(), None, &name);
+            global.set_visibility(GlobalVisibility::Hidden);
+            global.set_thread_local(true);
+            global
+        })
     }
 }
 
@@ -153,16 +167,4 @@ fn load_process_biases(module: &Module, function: Function, requests: &[Request]
         cursor.tag(bias.as_instruction().expect("a load"), "invariant.load");
         bias
     });
-}
-
-/// One word in each executable or shared library, however many of its units define it.
-fn variable(module: &Module, name: &str) -> Global {
-    module.get_global(name).unwrap_or_else(|| {
-        let global = module.define(name.as_bytes(), Linkage::LinkOnceODR, module.i64(0));
-        global.set_visibility(GlobalVisibility::Hidden);
-        if module.platform().comdats {
-            global.join_comdat(name.as_bytes(), Comdat::KeepOne);
-        }
-        global
-    })
 }

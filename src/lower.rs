@@ -3,6 +3,7 @@
 use indexmap::IndexSet;
 use log::debug;
 
+use crate::bias::Bias;
 use crate::error::Result;
 use crate::llvm::{Cursor, FunctionExt, GlobalExt, InstructionExt, Module};
 use crate::marker;
@@ -10,7 +11,7 @@ use crate::records::{self, Record};
 use crate::scan::{self, Action, CounterIndex, Profile, Site};
 use crate::settings::{self, Settings};
 use crate::update::{self, Addition};
-use crate::{effects, value_profile};
+use crate::{effects, threads, value_profile};
 
 /// What an increment becomes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,7 +29,20 @@ pub fn lower(module: &Module, settings: &Settings, form: Form) -> Result<()> {
         settings::warn_of_bitmaps_lost(module, settings);
     }
     let counting: IndexSet<_> = scan.sites.iter().map(|site| site.call.function()).collect();
+    let too_early = match settings.bias {
+        Bias::PerThread => threads::run_by_the_loader(module),
+        _ => IndexSet::new(),
+    };
+    let without_slab = Settings {
+        bias: Bias::None,
+        atomic: true,
+        ..*settings
+    };
     for site in &scan.sites {
+        let (settings, form) = match too_early.contains(&site.call.function()) {
+            true => (&without_slab, Form::Code),
+            false => (settings, form),
+        };
         let (profile, record) = (&scan.profiles[site.profile.0], &records[site.profile.0]);
         replace(module, settings, form, site, profile, record);
     }

@@ -74,6 +74,17 @@ fn pass_on_manual_writing(module: &Module) -> bool {
     is_needed
 }
 
+/// The functions that the loader may run before thread-locals work: resolvers, and what they call.
+pub fn run_by_the_loader(module: &Module) -> IndexSet<Function> {
+    let mut functions: IndexSet<_> = module.resolvers().into_iter().collect();
+    let mut next = 0;
+    while let Some(&function) = functions.get_index(next) {
+        next += 1;
+        functions.extend(function.instructions().filter_map(Instruction::callee));
+    }
+    functions
+}
+
 /// How a function calls the runtime, which preserves every register.
 #[derive(Clone, Copy)]
 pub enum Claim {

@@ -256,17 +256,28 @@ impl Module {
 
     /// Every variable, function and alias.
     pub fn symbols(&self) -> impl Iterator<Item = Global> {
-        let non_null = |alias: LLVMValueRef| (!alias.is_null()).then_some(alias);
         // SAFETY: the module is live, and each step starts from a live alias.
         let aliases = unsafe {
             let first = non_null(c::LLVMGetFirstGlobalAlias(self.as_mut_ptr()));
-            iter::successors(first, move |&alias| {
-                non_null(c::LLVMGetNextGlobalAlias(alias))
-            })
-            .map(|alias| Global::new(alias))
+            iter::successors(first, |&alias| non_null(c::LLVMGetNextGlobalAlias(alias)))
+                .map(|alias| Global::new(alias))
         };
         let functions = self.get_functions().map(Function::as_global_value);
         self.get_globals().chain(functions).chain(aliases)
+    }
+
+    /// The functions that choose what the module's `ifunc`s call.
+    pub fn resolvers(&self) -> Vec<Function> {
+        // SAFETY: the module is live, and a resolver is wrapped only if it is a function.
+        unsafe {
+            let first = non_null(c::LLVMGetFirstGlobalIFunc(self.as_mut_ptr()));
+            iter::successors(first, |&ifunc| non_null(c::LLVMGetNextGlobalIFunc(ifunc)))
+                .filter_map(|ifunc| {
+                    non_null(c::LLVMIsAFunction(c::LLVMGetGlobalIFuncResolver(ifunc)))
+                })
+                .filter_map(|resolver| Function::new(resolver))
+                .collect()
+        }
     }
 
     /// Each call rebuilds the list, so pass all globals at once.
@@ -306,4 +317,8 @@ impl Module {
             (!c::LLVMIsAGlobalVariable(base).is_null()).then(|| (Global::new(base), offset))
         }
     }
+}
+
+fn non_null(value: LLVMValueRef) -> Option<LLVMValueRef> {
+    (!value.is_null()).then_some(value)
 }

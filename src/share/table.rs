@@ -112,7 +112,9 @@ impl Table {
     /// Copies of an inline function may be optimised differently. Those with one table share it.
     fn fingerprint(&self, function: Function, group_count: u32) -> String {
         let mut digest = Md5::new_with_prefix(group_count.to_le_bytes());
-        let names = self.arrays.iter().map(|array| array.name());
+        // A local array may have the name of a weak one that it overrides.
+        let names = (self.arrays.iter())
+            .map(|array| [vec![array.is_local().into()], array.name()].concat());
         for part in names.chain([function.name(), self.program.clone()]) {
             digest.update((part.len() as u64).to_le_bytes());
             digest.update(part);
