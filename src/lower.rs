@@ -33,16 +33,19 @@ pub fn lower(module: &Module, settings: &Settings, form: Form) -> Result<()> {
         Bias::PerThread => threads::run_by_the_loader(module),
         _ => IndexSet::new(),
     };
-    let without_slab = Settings {
+    let unbiased = Settings {
         bias: Bias::None,
-        atomic: true,
+        atomic: settings.atomic || settings.bias == Bias::PerThread,
         ..*settings
     };
     for site in &scan.sites {
-        let (settings, form) = match too_early.contains(&site.call.function()) {
-            true => (&without_slab, Form::Code),
-            false => (settings, form),
-        };
+        let function = site.call.function();
+        // A naked function has no register to spare for a bias.
+        let (settings, form) =
+            match too_early.contains(&function) || function.has_attribute("naked") {
+                true => (&unbiased, Form::Code),
+                false => (settings, form),
+            };
         let (profile, record) = (&scan.profiles[site.profile.0], &records[site.profile.0]);
         replace(module, settings, form, site, profile, record);
     }

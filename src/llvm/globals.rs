@@ -23,8 +23,8 @@ pub enum Comdat {
 
 pub trait GlobalExt: Copy {
     fn is_local(self) -> bool;
-    /// Whether the linker may put something that behaves differently in its place.
-    fn is_interposable(self) -> bool;
+    /// Whether it is sure to be found in the same executable or shared library.
+    fn is_dso_local(self) -> bool;
     fn has_type_metadata(self) -> bool;
     fn join_comdat(self, name: &[u8], kind: Comdat);
     /// Lets a variable lie beyond the reach of 32-bit offsets.
@@ -50,9 +50,9 @@ impl GlobalExt for Global {
         matches!(self.get_linkage(), Linkage::Private | Linkage::Internal)
     }
 
-    fn is_interposable(self) -> bool {
+    fn is_dso_local(self) -> bool {
         // SAFETY: the global is live.
-        unsafe { shim::instrlower_is_interposable(self.as_value_ref()) }
+        unsafe { shim::instrlower_is_dso_local(self.as_value_ref()) }
     }
 
     fn has_type_metadata(self) -> bool {

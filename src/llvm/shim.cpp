@@ -296,7 +296,7 @@ bool instrlower_has_type_metadata(GlobalObject &global) {
   return global.hasMetadata(LLVMContext::MD_type);
 }
 bool instrlower_is_address_taken(Function &function) { return function.hasAddressTaken(); }
-bool instrlower_is_interposable(GlobalValue &global) { return global.isInterposable(); }
+bool instrlower_is_dso_local(GlobalValue &global) { return global.isDSOLocal(); }
 void instrlower_drop_dead_users(Constant &constant) { constant.removeDeadConstantUsers(); }
 void instrlower_erase_global(GlobalValue &global) { global.eraseFromParent(); }
 Value *instrlower_strip_offset(Module &module, Value &pointer, int64_t &offset) {

@@ -132,7 +132,7 @@ unsafe extern "C" {
     pub fn instrlower_abi_alignment(global: Value) -> c_uint;
     pub fn instrlower_has_type_metadata(global: Value) -> bool;
     pub fn instrlower_is_address_taken(function: Value) -> bool;
-    pub fn instrlower_is_interposable(global: Value) -> bool;
+    pub fn instrlower_is_dso_local(global: Value) -> bool;
     pub fn instrlower_drop_dead_users(constant: Value);
     pub fn instrlower_erase_global(global: Value);
     pub fn instrlower_strip_offset(module: Module, pointer: Value, offset: &mut i64) -> Value;

@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 
+use inkwell::module::Linkage;
 use inkwell::values::InstructionOpcode;
 
 use crate::llvm::{Function, FunctionExt, GlobalExt, Instruction, InstructionExt, Module};
@@ -15,11 +16,8 @@ pub struct Returns {
 
 impl Returns {
     pub fn of(module: &Module) -> Self {
-        let is_visible = |function: &Function| {
-            function.count_basic_blocks() > 0 && !function.as_global_value().is_interposable()
-        };
         let mut returns = Self {
-            returning: module.get_functions().filter(is_visible).collect(),
+            returning: module.get_functions().filter(body_is_final).collect(),
         };
         let leaves = |function: &Function| function.instructions().any(|i| returns.may_leave(i));
         let mut leaving: Vec<_> = module.get_functions().filter(leaves).collect();
@@ -41,11 +39,24 @@ impl Returns {
         if !instruction.is_call() {
             return instruction.get_opcode() == InstructionOpcode::Resume;
         }
-        let comes_back = instruction.is_promised_to_return()
-            || instruction.is_assembly_without_effects()
-            || instruction
-                .callee()
-                .is_some_and(|callee| self.returning.contains(&callee));
+        let comes_back = match instruction.callee() {
+            // Where there is a body, attributes are inferred from it, or are a wishful `pure`.
+            Some(callee) if !callee.as_global_value().is_declaration() => {
+                self.returning.contains(&callee)
+            }
+            _ => instruction.is_promised_to_return() || instruction.is_assembly_without_effects(),
+        };
         !comes_back || instruction.call_has_attribute("returns_twice")
     }
+}
+
+/// Whether neither the linker nor the loader can put different code in its place.
+fn body_is_final(function: &Function) -> bool {
+    let symbol = function.as_global_value();
+    let is_final = match symbol.get_linkage() {
+        Linkage::Private | Linkage::Internal | Linkage::LinkOnceODR | Linkage::WeakODR => true,
+        Linkage::External => symbol.is_dso_local(),
+        _ => false,
+    };
+    is_final && !symbol.is_declaration()
 }

@@ -1,4 +1,4 @@
-// REQUIRES: llvm22
+// REQUIRES: rustc
 
 // DEFINE: %{rustc} = env RUSTC_BOOTSTRAP=1 INSTRLOWER_OPTIONS=threads rustc --edition=2024 -O \
 // DEFINE:   -Cinstrument-coverage -Zllvm-plugins=%plugin -Clink-arg=%runtime %s
@@ -9,6 +9,10 @@
 
 // RUN: %{rustc} -Clinker-features=-lld -Cpanic=abort -o %t
 // RUN: %check tick=4000000 dropped=4 -- %t
+
+// rustc's LTO makes every symbol local that it does not know.
+// RUN: %{rustc} -Clto=fat -o %t
+// RUN: %check --files 5 tick=4000000 dropped=4 -- %t
 
 // RUN: %{rustc} --crate-type=cdylib -Adead-code -o %t.so
 // RUN: echo 'void run(void); int main(void) { run(); }' | clang -x c - -x none %t.so -o %t.host
