@@ -32,6 +32,9 @@ pub struct Settings {
     pub platform: Platform,
     pub bias: Bias,
     pub timing: Timing,
+    /// Whether the optimiser must leave each update where it is, and whole. Otherwise it may keep a
+    /// loop's count in a register, or split an update so that a signal handler can come between.
+    pub pins_updates: bool,
     pub share: bool,
     pub atomic: bool,
     pub atomic_first_counter: bool,
@@ -70,6 +73,7 @@ impl Settings {
             platform,
             bias: choose_bias(module, &platform, options)?,
             timing: options.timing.unwrap_or(default_timing),
+            pins_updates: false,
             share: options.share,
             atomic: contended
                 && (options.atomic

@@ -12,7 +12,6 @@ use inkwell::{AtomicRMWBinOp, IntPredicate};
 
 use crate::bias::{Bias, Region};
 use crate::llvm::{Cursor, Global, Instruction, InstructionExt, Int, Module, Pointer};
-use crate::options::Timing;
 use crate::settings::Settings;
 
 /// `*counter += step`, where `counter` is the address before any bias.
@@ -30,11 +29,10 @@ pub fn add(cursor: &Cursor, settings: &Settings, addition: Addition) {
     } else {
         let count = cursor.load(addition.step.get_type(), address, "pgocount");
         let store = cursor.store(address, cursor.add(count, addition.step));
-        if settings.bias == Bias::PerThread && settings.timing == Timing::Eager {
-            // Left whole, this becomes one instruction, which a signal handler cannot come between.
-            for access in count.as_instruction().into_iter().chain([store]) {
-                access.set_volatile(true).expect("a load or a store");
-            }
+        for access in count.as_instruction().into_iter().chain([store]) {
+            access
+                .set_volatile(settings.pins_updates)
+                .expect("a load or a store");
         }
     }
 }

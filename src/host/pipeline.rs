@@ -106,8 +106,9 @@ impl Stages {
         let Some(host_is_atomic) = host_is_atomic else {
             return Ok(());
         };
-        let settings = Settings::new(module, options, host_is_atomic)?;
+        let mut settings = Settings::new(module, options, host_is_atomic)?;
         let next_expansion = self.expansions_ahead.borrow().last().copied();
+        settings.pins_updates = settings.timing == Timing::Eager && next_expansion != Some(false);
         let is_tuned = settings.timing == Timing::Promote && next_expansion == Some(true);
         let form = if is_tuned || settings.share {
             Form::Marker

@@ -129,7 +129,8 @@ pub fn undo_if_conversion(module: &Module, markers: &Markers, function: Function
             }
         }
     }
-    for marker in markers.in_function(function) {
+    // Last first, so that splitting a block moves few instructions.
+    for marker in markers.in_function(function).into_iter().rev() {
         let step = marker.addition.step;
         if step.is_null() {
             marker.erase();
