@@ -45,8 +45,8 @@ class Benchmark:
         self._results = results
         self._builder = Builder(Cache(settings.work / "cache"), settings.plugin, settings.runtime)
         # Counts are compared with the built-in's, and times with an uninstrumented build's.
-        names = {*settings.variants, "builtin"}
-        names |= {VARIANTS[name].baseline for name in names}
+        names = {*settings.variants, *(VARIANTS[name].oracle for name in settings.variants)}
+        names |= {VARIANTS[name].baseline for name in names} | {"builtin"}
         if "threads" in settings.only:
             names.add("atomic")
         self._variants = [variant for name, variant in VARIANTS.items() if name in names]
@@ -98,15 +98,15 @@ class Benchmark:
         """A variant whose counts are wrong gets no time."""
         progress(f"running {workload} on {threads} thread{'s' * (threads > 1)}")
         trials = self._trials(workload)
-        oracle = trials.get("builtin" if threads == 1 else "atomic")
-        if oracle is None:
-            return
         sound = []
         for name, trial in trials.items():
-            if threads == 1 or name in _THREADED_VARIANTS:
+            oracle = trials.get(trial.variant.oracle if threads == 1 else "atomic")
+            if oracle and (threads == 1 or name in _THREADED_VARIANTS):
                 with self._attempt(f"{workload}.{name} on {threads} threads"):
                     counts.check(trial, oracle, threads, self._results)
                     sound.append(trial)
+        if not sound:
+            return
         with self._attempt(f"measuring {workload}"):
             if not self._settings.instructions:
                 speed.measure_time(sound, threads, self._settings.runs, self._results)

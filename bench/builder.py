@@ -43,7 +43,7 @@ def check_lowering(variant: Variant, objects: list[Path]) -> None:
     """Only the plugin gives an object a bias without being asked by -fprofile-continuous."""
     symbols = run([llvm_tool("llvm-nm"), *objects]).output
     bias = "__instrlower_counter_bias" if variant.needs_runtime else "__llvm_profile_counter_bias"
-    expected = variant.options is not None or variant.name == "continuous"
+    expected = variant.options is not None or "-fprofile-continuous" in variant.flags
     if (bias in symbols) != expected:
         state = "lacks" if expected else "has"
         raise BenchmarkError(f"the wrong lowering ran: {objects[0]} {state} {bias}")

@@ -51,7 +51,7 @@ def check(trial: Trial, oracle: Trial, threads: int, results: Results) -> None:
         if not variant.writes_profile:
             return
         actual = _read(trial)
-        if threads == 1 or variant.exact_with_threads:
+        if variant.exact if threads == 1 else variant.exact_with_threads:
             _require_equal(actual, expected)
     if threads == 1:
         results.put("profile", trial.workload, variant.name, trial.profile_bytes())

@@ -19,7 +19,7 @@ _ROWS = {
     "mean under ThinLTO": THINLTO_LOOPS,
     **{name: (name,) for name in (SMALL, LARGE)},
 }
-_COUNTING = [name for name, variant in VARIANTS.items() if variant.baseline != name]
+_COUNTING = [name for name, v in VARIANTS.items() if v.baseline != name and not v.pgo]
 
 Column = Callable[[tuple[str, ...]], str]
 
@@ -59,12 +59,13 @@ def _values(figure: Ratio, scale: float, form: str) -> Column:
 
 
 def _speed(r: Results) -> Iterator[str]:
-    timed = r.unit == "CPU time"
-    scale, form = (1, "{:.3f} s") if timed else (1e-6, "{:.1f} M")
+    scale, form, digits = (1, "{:.3f} s", 2) if r.unit == "CPU time" else (1e-6, "{:.1f} M", 3)
     for metric, threads in (("time", "1 thread"), ("time2", "2 threads")):
-        columns = {name: _means(r.slowdown(name, metric), 2 if timed else 3) for name in _COUNTING}
+        columns = {name: _means(r.slowdown(name, metric), digits) for name in _COUNTING}
         columns = {"none": _values(r.raw(metric, "none"), scale, form), **columns}
         yield from _table(f"{r.unit} over uninstrumented, {threads}", columns)
+    pgo = {name: _means(r.slowdown(name), digits) for name, v in VARIANTS.items() if v.pgo}
+    yield from _table(f"{r.unit} over uninstrumented, IR PGO", pgo)
     lost = {name: _values(r.raw("lost", name), 1, "{:.1%}") for name in _COUNTING}
     yield from _table("Counts lost with 2 threads", lost)
     spreads = [spread for row in r.figures.get("spread", {}).values() for spread in row.values()]
@@ -81,7 +82,7 @@ def _costs(r: Results) -> Iterator[str]:
         ("binary", "Binary size", 2**-10, "{:.0f} KiB"),
         ("profile", "Profile size", 2**-10, "{:.0f} KiB"),
     ):
-        others = [name for name, v in VARIANTS.items() if name != "builtin" and not v.gcc]
+        others = [n for n, v in VARIANTS.items() if n != "builtin" and not (v.gcc or v.pgo)]
         columns = {name: _means(r.ratio(metric, name, "builtin")) for name in others}
         columns = {"builtin": _values(r.raw(metric, "builtin"), scale, form), **columns}
         yield from _table(f"{title} over `builtin`", columns)

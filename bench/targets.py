@@ -6,7 +6,7 @@ from functools import partial
 
 from results import Ratio, Results, mean
 from scaling import LARGE, SMALL
-from workloads import C_LIBRARIES, LOOPS, REAL, THINLTO_LOOPS
+from workloads import C_LIBRARIES, LOOPS, PGO_WORKLOADS, REAL, THINLTO_LOOPS
 
 _C_AND_CXX = (*C_LIBRARIES, "cxx")
 _NOISE = 1.03
@@ -93,5 +93,11 @@ def _share(r: Results) -> Iterator[Target]:
         yield target(f"{metric} size, over `builtin`", size, limit)
 
 
+def _pgo(r: Results) -> Iterator[Target]:
+    for other in ("pgo-builtin", "pgo-continuous"):
+        time = _mean(r.ratio("time", "pgo", other), PGO_WORKLOADS)
+        yield Target("pgo", f"Lua, zstd, C++: time, over `{other}`", time, _NOISE)
+
+
 def targets(results: Results) -> list[Target]:
-    return [*_default(results), *_threads(results), *_share(results)]
+    return [*_default(results), *_threads(results), *_share(results), *_pgo(results)]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 _COVERAGE = ("-fprofile-instr-generate", "-fcoverage-mapping")
+_PGO = "-fprofile-generate"
 
 
 @dataclass(frozen=True)
@@ -16,10 +17,21 @@ class Variant:
     """The profile's name, which decides whether counts go straight to the file."""
     gcc: bool = False
     exact_with_threads: bool = False
+    exact: bool = True
+    """LLVM's loop promotion loses counts across a longjmp, even with one thread."""
+
+    @property
+    def pgo(self) -> bool:
+        return _PGO in self.flags
+
+    @property
+    def oracle(self) -> str:
+        """The variant whose counts this one must match with one thread."""
+        return "pgo-exact" if self.pgo else "builtin"
 
     @property
     def writes_profile(self) -> bool:
-        return _COVERAGE[0] in self.flags
+        return self.pgo or _COVERAGE[0] in self.flags
 
     @property
     def needs_runtime(self) -> bool:
@@ -46,5 +58,10 @@ VARIANTS = {
         Variant("eager", _COVERAGE, "eager", _CONTINUOUS),
         Variant("threads", _COVERAGE, "threads", _CONTINUOUS, exact_with_threads=True),
         Variant("share", _COVERAGE, "share", exact_with_threads=True),
+        # None of these runs with %c, after which llvm-profdata would miss the value profiles.
+        Variant("pgo-builtin", (_PGO,), exact=False),
+        Variant("pgo-continuous", (_PGO, "-fprofile-continuous"), exact=False),
+        Variant("pgo-exact", (_PGO, "-Xclang=-mllvm", "-Xclang=-do-counter-promotion=false")),
+        Variant("pgo", (_PGO,), ""),
     )
 }

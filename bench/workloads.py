@@ -12,6 +12,8 @@ PROGRAMS = Path(__file__).resolve().parent / "programs"
 
 C_LIBRARIES = ("sqlite", "lua", "zstd")
 REAL = (*C_LIBRARIES, "cxx", "rust")
+# Four more builds of SQLite would make a full run too long.
+PGO_WORKLOADS = ("lua", "zstd", "cxx")
 LOOPS = ("saxpy", "matmul", "histogram", "bytescan")
 THINLTO_LOOPS = tuple(f"{loop}-thinlto" for loop in LOOPS)
 WORKLOADS = (*REAL, *LOOPS, *THINLTO_LOOPS)
@@ -38,6 +40,8 @@ def arguments(workload: str, threads: int, rounds: int) -> list[str]:
 
 
 def supports(program: str, variant: Variant) -> bool:
+    if variant.pgo:
+        return program in PGO_WORKLOADS
     if program == "rust":
         return not variant.gcc and variant.name not in ("continuous", "eager")
     return not (variant.gcc and program == "loops-thinlto")
