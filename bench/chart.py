@@ -6,7 +6,12 @@ from html import escape
 from results import Results, mean
 from workloads import C_LIBRARIES, LOOPS, REAL
 
-_ONE_THREAD = {"builtin": "LLVM", "default": "instrlower", "share": "instrlower, share"}
+_ONE_THREAD = {
+    "builtin": "LLVM",
+    "continuous": "LLVM, continuous",
+    "default": "instrlower",
+    "share": "instrlower, share",
+}
 _PANELS = (
     ("SQLite, Lua and zstd", "time", C_LIBRARIES, _ONE_THREAD),
     ("Heavily inlined C++", "time", ("cxx",), _ONE_THREAD),
