@@ -148,12 +148,16 @@ function(instrlower_coverage_report name)
     if(NOT COVERAGE IN_LIST keywords)
       message(FATAL_ERROR
         "instrlower_coverage_report(${name}): call instrlower_instrument(${listed} COVERAGE) first.")
-    elseif(type STREQUAL "OBJECT_LIBRARY")
-      message(FATAL_ERROR
-        "instrlower_coverage_report(${name}): in place of the object library ${listed}, name a "
-        "target that it is linked into.")
     endif()
-    list(APPEND cov_arguments "-object=$<TARGET_FILE:${target}>")
+    if(type MATCHES "STATIC|OBJECT")
+      # llvm-cov 19 misreads some members of archives, so list the objects in a response file.
+      set(list_file "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}-${target}-$<CONFIG>.txt")
+      file(GENERATE OUTPUT "${list_file}"
+           CONTENT "-object=\"$<JOIN:$<TARGET_OBJECTS:${target}>,\"\n-object=\">\"\n")
+      list(APPEND cov_arguments "@${list_file}")
+    else()
+      list(APPEND cov_arguments "-object=$<TARGET_FILE:${target}>")
+    endif()
     if(SHARE IN_LIST keywords)
       set(continuous "")
     elseif(NOT THREADS IN_LIST keywords)

@@ -98,6 +98,18 @@ def test_static_library_brings_its_link_flags(project):
     assert calls(project.report("lcov.info")) == {"in_archive": 1000}
 
 
+def test_object_library_of_two_files(project):
+    (project.source / "unused.c").write_text("void unused(void) {}\n")
+    project.configure("""
+        add_library(objects OBJECT archive.c unused.c)
+        target_link_libraries(app objects)
+        instrlower_instrument(objects COVERAGE THREADS)
+        instrlower_coverage_report(coverage TARGETS objects COMMAND app)
+    """)
+    project.build("coverage")
+    assert calls(project.report("lcov.info")) == {"in_archive": 1000, "unused": 0}
+
+
 def test_mcdc(project, release):
     if release < 19:
         assert "clang 19 or later" in project.configure(covered("MCDC"), fails=True)
