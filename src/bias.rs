@@ -1,6 +1,6 @@
 //! The bias: how far the live counters lie from the ones in the program's image.
 //!
-//! An update first takes its bias from a placeholder call. [`Bias::load`] later replaces all of a
+//! An update first takes its bias from a placeholder call. [`resolve`] later replaces all of a
 //! function's placeholders, inlined ones included, with one load in its entry block:
 //!
 //! ```llvm
@@ -16,8 +16,7 @@ use crate::llvm::{
     BlockExt, Comdat, Cursor, Function, FunctionExt, Global, GlobalExt, Instruction,
     InstructionExt, Int, Keeper, Module, ValueExt,
 };
-use crate::threads::Claim;
-use crate::{bitmap_bias, release, threads};
+use crate::{bitmap_bias, release};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Bias {
@@ -88,6 +87,8 @@ pub struct Request {
     pub region: Region,
 }
 
+pub type Requests = IndexMap<Function, Vec<Request>>;
+
 impl Bias {
     /// Adds the bias to an address.
     pub fn apply(self, cursor: &Cursor, region: Region, address: Int) -> Int {
@@ -104,34 +105,29 @@ impl Bias {
         }
         cursor.add(address, request(cursor, region))
     }
+}
 
-    /// Replaces every placeholder in the module.
-    pub fn load(self, module: &Module, claim: Claim) {
-        let mut requests: IndexMap<Function, Vec<Request>> = IndexMap::new();
-        let mut placeholders = Vec::new();
-        for region in Region::ALL {
-            let Some(placeholder) = module.get_function(&region.placeholder()) else {
-                continue;
-            };
-            for call in placeholder.calls() {
-                let request = Request { call, region };
-                requests.entry(call.function()).or_default().push(request);
-            }
-            placeholders.push((region, placeholder));
+/// Has `load` answer all of the module's requests, and then removes the placeholders.
+pub fn resolve(module: &Module, load: impl FnOnce(&Requests)) {
+    let mut requests = Requests::new();
+    let mut placeholders = Vec::new();
+    for region in Region::ALL {
+        let Some(placeholder) = module.get_function(&region.placeholder()) else {
+            continue;
+        };
+        for call in placeholder.calls() {
+            let request = Request { call, region };
+            requests.entry(call.function()).or_default().push(request);
         }
-        match self {
-            Self::PerThread => threads::load_biases(module, &requests, claim),
-            _ => requests
-                .iter()
-                .for_each(|(&function, requests)| load_process_biases(module, function, requests)),
-        }
-        for (region, placeholder) in placeholders {
-            placeholder.as_global_value().erase();
-            // The stock runtime accepts `%c` only if the program defines these.
-            let variable = region.process_variable(module);
-            if !variable.is_used() {
-                module.keep(Keeper::Compiler, &[variable]);
-            }
+        placeholders.push((region, placeholder));
+    }
+    load(&requests);
+    for (region, placeholder) in placeholders {
+        placeholder.as_global_value().erase();
+        // The stock runtime accepts `%c` only if the program defines these.
+        let variable = region.process_variable(module);
+        if !variable.is_used() {
+            module.keep(Keeper::Compiler, &[variable]);
         }
     }
 }
@@ -158,13 +154,15 @@ pub fn answer(requests: &[Request], mut load: impl FnMut(Region) -> Int) {
     }
 }
 
-fn load_process_biases(module: &Module, function: Function, requests: &[Request]) {
-    let entry = function.get_first_basic_block().expect("a body");
-    let cursor = Cursor::before(module, entry.start().expect("an instruction"));
-    answer(requests, |region| {
-        let address = region.process_variable(module).as_pointer_value();
-        let bias = cursor.load(module.context().i64_type(), address, region.value_name());
-        cursor.tag(bias.as_instruction().expect("a load"), "invariant.load");
-        bias
-    });
+pub fn load_process_biases(module: &Module, requests: &Requests) {
+    for (function, requests) in requests {
+        let entry = function.get_first_basic_block().expect("a body");
+        let cursor = Cursor::before(module, entry.start().expect("an instruction"));
+        answer(requests, |region| {
+            let address = region.process_variable(module).as_pointer_value();
+            let bias = cursor.load(module.context().i64_type(), address, region.value_name());
+            cursor.tag(bias.as_instruction().expect("a load"), "invariant.load");
+            bias
+        });
+    }
 }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use crate::bias::Bias;
+use crate::bias::{self, Bias};
 use crate::llvm::{Analyses, Cursor, Module, Pipeline};
 use crate::marker::Markers;
 use crate::settings::Settings;
@@ -37,13 +37,18 @@ pub fn expand(module: &Module, settings: &Settings, analyses: &Analyses, claim: 
         // The optimiser has concluded that these touch no memory that the program can name.
         effects::forget_purity(counting);
     }
-    settings.bias.load(module, claim);
+    bias::resolve(module, |requests| match settings.bias {
+        Bias::PerThread => threads::load_biases(module, requests, claim),
+        _ => bias::load_process_biases(module, requests),
+    });
 }
 
 /// For code that was expanded before link-time optimisation: one thread's bias in each function again.
 pub fn reload_thread_biases(module: &Module, analyses: &Analyses, clean_up: &Pipeline) {
     let functions = threads::unload_biases(module);
-    Bias::PerThread.load(module, Claim::Hidden);
+    bias::resolve(module, |requests| {
+        threads::load_biases(module, requests, Claim::Hidden)
+    });
     for function in functions {
         analyses.invalidate(function);
         clean_up.run(function, analyses);

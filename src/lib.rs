@@ -8,10 +8,10 @@
 //! | settle what was asked for | [`options`], [`settings`], [`release`] |
 //! | read and check the intrinsics | [`scan`] |
 //! | emit the globals that describe them | [`records`] |
-//! | replace them, with code or with markers | [`lower`], [`marker`], [`value_profile`] |
+//! | replace them, with code or with markers | [`lower`], [`marker`], [`value_profile`], [`runtime_calls`] |
 //! | help the optimiser with the markers | [`tune`] |
 //! | give equal counts one counter | [`share`] |
-//! | turn markers into code | [`expand`], [`update`], [`bias`], [`threads`], [`effects`] |
+//! | turn markers into code | [`expand`], [`update`], [`bias`], [`bitmap_bias`], [`threads`], [`effects`] |
 //! | shorten the addresses, just before code generation | [`anchor`] |
 //!
 //! The stages are safe Rust over [`llvm`].
@@ -32,6 +32,7 @@ mod marker;
 mod options;
 mod records;
 mod release;
+mod runtime_calls;
 mod scan;
 mod settings;
 mod share;

@@ -1,4 +1,4 @@
-//! The plugin's half of option `threads`. `crates/runtime` is the other half.
+//! Loads a thread's own bias, which `crates/runtime` sets when the thread first counts.
 //!
 //! ```llvm
 //! entry:
@@ -13,66 +13,20 @@
 
 use std::slice;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use inkwell::attributes::AttributeLoc;
 use inkwell::llvm_sys::LLVMCallConv;
-use inkwell::module::Linkage;
 use inkwell::values::InstructionOpcode;
 use inkwell::{GlobalVisibility, IntPredicate};
 
-use crate::bias::{self, Region, Request};
+use crate::bias::{self, Region, Request, Requests};
 use crate::llvm::{
-    BlockExt, Cursor, Function, FunctionExt, GlobalExt, Instruction, InstructionExt, Int, Keeper,
-    Module, ValueExt,
+    BlockExt, Cursor, Function, FunctionExt, GlobalExt, Instruction, InstructionExt, Int, Module,
+    ValueExt,
 };
 
 /// Sets both of the calling thread's biases. A link without the runtime fails with this name.
 const CLAIM_SLAB: &str = "__instrlower_claim_slab__link_with_libinstrlower_rt_a";
-
-/// The stock runtime's functions that must see every thread's counts.
-const REDIRECTED: [&str; 5] = [
-    "write_file",
-    "dump",
-    "reset_counters",
-    "write_buffer",
-    "set_filename",
-];
-
-/// Makes what the program says to the stock runtime reach ours.
-pub fn redirect_runtime_calls(module: &Module) -> bool {
-    let mut changed = pass_on_manual_writing(module);
-    for name in REDIRECTED {
-        let stock = module.get_function(&format!("__llvm_profile_{name}"));
-        if let Some(stock) = stock.filter(|stock| stock.count_basic_blocks() == 0) {
-            let ours = module.declare(&format!("__instrlower_{name}"), stock.get_type(), |ours| {
-                // A weak reference stays weak.
-                ours.set_linkage(stock.get_linkage());
-                ours.as_global_value()
-                    .set_visibility(GlobalVisibility::Hidden);
-            });
-            stock.replace_with(ours);
-            stock.as_global_value().erase();
-            changed = true;
-        }
-    }
-    changed
-}
-
-/// A program that defines `__llvm_profile_runtime` writes its profile itself, and not at exit.
-fn pass_on_manual_writing(module: &Module) -> bool {
-    const FLAG: &str = "__instrlower_no_write_at_exit";
-    let hook = module.get_global("__llvm_profile_runtime");
-    let is_needed =
-        hook.is_some_and(|hook| !hook.is_declaration()) && module.get_global(FLAG).is_none();
-    if is_needed {
-        let yes = module.context().i8_type().const_int(1, false);
-        let flag = module.define(FLAG.as_bytes(), Linkage::WeakAny, yes);
-        flag.set_constant(true);
-        flag.set_visibility(GlobalVisibility::Hidden);
-        module.keep(Keeper::CompilerAndLinker, &[flag]);
-    }
-    is_needed
-}
 
 /// The functions that the loader may run before thread-locals work: resolvers, and what they call.
 pub fn run_by_the_loader(module: &Module) -> IndexSet<Function> {
@@ -95,7 +49,7 @@ pub enum Claim {
     Importable,
 }
 
-pub fn load_biases(module: &Module, requests: &IndexMap<Function, Vec<Request>>, claim: Claim) {
+pub fn load_biases(module: &Module, requests: &Requests, claim: Claim) {
     let claims_on_entry = |function| requests.contains_key(&function) && !may_move(function);
     for (&function, requests) in requests {
         if may_move(function) {

@@ -15,7 +15,7 @@ use crate::lower::{self, Form};
 use crate::options::Options;
 use crate::settings::Settings;
 use crate::threads::Claim;
-use crate::{expand, scan, threads};
+use crate::{expand, runtime_calls, scan};
 
 const PASS: &str = "instrprof-lower";
 const SETTING: &str = "instrlower";
@@ -56,7 +56,7 @@ pub fn register(builder: &PassBuilder) {
 /// `opt -passes=instrprof-lower`: all stages in a row, with no optimiser between them.
 fn named_pass(module: &Module, parameters: &str, analyses: &Analyses) -> Result<bool> {
     let options = ambient_options()?.with(parameters, "the pass's parameters")?;
-    let redirected = options.threads && threads::redirect_runtime_calls(module);
+    let redirected = options.threads && runtime_calls::redirect(module);
     if !scan::has_work(module) {
         return Ok(redirected);
     }

@@ -20,7 +20,7 @@ use crate::options::Timing;
 use crate::settings::Settings;
 use crate::threads::Claim;
 use crate::tune::{self, Promoter};
-use crate::{expand, release, scan, threads};
+use crate::{expand, release, runtime_calls, scan};
 
 /// What the passes of one pipeline know of one another.
 struct Stages {
@@ -101,7 +101,7 @@ impl Stages {
     fn lower(&self, module: &Module, host_is_atomic: Option<bool>) -> Result<()> {
         let options = ambient_options()?;
         if options.threads {
-            threads::redirect_runtime_calls(module);
+            runtime_calls::redirect(module);
         }
         let Some(host_is_atomic) = host_is_atomic else {
             return Ok(());
