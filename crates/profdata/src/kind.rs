@@ -125,7 +125,7 @@ const LOOP_ENTRIES: Side = side(
 );
 
 /// Every pair of kinds that is not listed here merges quietly.
-pub(crate) const CLASHES: [Clash; 6] = [
+pub(crate) const CLASHES: [Clash; 7] = [
     Clash {
         sides: with_and_without(
             ProfileKind::IR_INSTRUMENTATION,
@@ -149,6 +149,10 @@ pub(crate) const CLASHES: [Clash; 6] = [
             "execution counts",
         ),
         refused: true,
+    },
+    Clash {
+        sides: with_and_without(ENTRY_ONLY.flag, ENTRY_ONLY.description, "block coverage"),
+        refused: false,
     },
     Clash {
         sides: with_and_without(ENTRY_FIRST.flag, ENTRY_FIRST.description, "not entry-first"),

@@ -80,9 +80,13 @@ impl Merged {
     pub fn to_text(&self) -> Result<Encoded, WriteError> {
         let loses_flag = self.profile.kind.contains(ProfileKind::FUNCTION_ENTRY_ONLY);
         let warning = loses_flag.then(|| "the text format has no keyword for entry-only coverage, so the output lacks that flag".into());
+        let nameless = text::nameless_references(&self.profile);
+        let loses_hashes = (nameless > 0).then(|| {
+            format!("the text format has no place for a hash without a name, so {nameless} of the call targets, vtables or trace entries were written as unknown")
+        });
         Ok(Encoded {
             bytes: text::write(&self.profile)?,
-            warnings: Vec::from_iter(warning),
+            warnings: warning.into_iter().chain(loses_hashes).collect(),
         })
     }
 

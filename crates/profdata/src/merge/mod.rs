@@ -80,7 +80,10 @@ impl Merger {
         }
         self.kinds.admit(name, profiles)?;
         let file = self.warnings.begin_file(name);
-        if profiles.is_empty() {
+        if profiles
+            .iter()
+            .all(|profile| profile.functions().len() == 0 && profile.traces.is_empty())
+        {
             self.warnings.about_file(Problem::Empty);
         }
         if let Some(caveat) = profiles.iter().find_map(|profile| profile.caveat) {

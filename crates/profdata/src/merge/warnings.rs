@@ -54,7 +54,7 @@ impl Problem {
             ),
             Self::BitmapMismatch => (
                 "function",
-                " with an MC/DC bitmap size mismatch; counters were added and the first file's bitmap kept",
+                " with an MC/DC bitmap size mismatch; counters were added and the first file's bitmap and value sites kept",
             ),
             Self::SiteMismatch => (
                 "function",
@@ -91,7 +91,25 @@ pub(super) struct Subject<'a> {
 struct Tally {
     /// The files or functions, each once.
     subjects: HashSet<u32>,
-    examples: Vec<String>,
+    examples: Vec<Example>,
+}
+
+struct Example {
+    subject: u32,
+    text: String,
+    /// How many files had been begun when it was last seen.
+    last_seen: usize,
+    more_files: usize,
+}
+
+impl Example {
+    fn describe(self) -> String {
+        match self.more_files {
+            0 => self.text,
+            1 => format!("{}; also in 1 more file", self.text),
+            more => format!("{}; also in {more} more files", self.text),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -138,15 +156,11 @@ impl Warnings {
     }
 
     pub fn finish(self) -> impl Iterator<Item = String> {
-        self.tallies.into_iter().map(
-            |(
-                problem,
-                Tally {
-                    subjects,
-                    mut examples,
-                },
-            )| {
+        self.tallies
+            .into_iter()
+            .map(|(problem, Tally { subjects, examples })| {
                 let (count, (noun, cause)) = (subjects.len(), problem.wording());
+                let mut examples: Vec<_> = examples.into_iter().map(Example::describe).collect();
                 if count > examples.len() {
                     examples.push(format!("and {} more", count - examples.len()));
                 }
@@ -155,8 +169,7 @@ impl Warnings {
                     "{count} {noun}{plural}{cause}:\n  {}",
                     examples.join("\n  ")
                 )
-            },
-        )
+            })
     }
 
     fn note(
@@ -166,8 +179,21 @@ impl Warnings {
         example: impl FnOnce(&[Box<str>]) -> String,
     ) {
         let tally = self.tallies.entry(problem).or_default();
+        let now = self.files.len();
         if tally.subjects.insert(subject) && tally.examples.len() < EXAMPLES {
-            tally.examples.push(example(&self.files));
+            tally.examples.push(Example {
+                subject,
+                text: example(&self.files),
+                last_seen: now,
+                more_files: 0,
+            });
+        } else if let Some(known) = tally
+            .examples
+            .iter_mut()
+            .find(|known| known.subject == subject)
+        {
+            known.more_files += usize::from(known.last_seen != now);
+            known.last_seen = now;
         }
     }
 }

@@ -8,7 +8,7 @@ use super::HASH_COMMENT;
 use crate::ReadError;
 
 /// A text file's bytes without a byte-order mark, and as UTF-8 if the mark said UTF-16.
-/// Any other bytes pass unchanged, so names and paths need not be UTF-8.
+/// A lone carriage return becomes a line feed. Any other bytes pass unchanged, so names and paths need not be UTF-8.
 pub fn decode_text(bytes: &[u8]) -> Vec<u8> {
     let mut text = Vec::with_capacity(bytes.len());
     let mut decoder = DecodeReaderBytesBuilder::new()
@@ -18,6 +18,11 @@ pub fn decode_text(bytes: &[u8]) -> Vec<u8> {
     decoder
         .read_to_end(&mut text)
         .expect("reading from memory cannot fail");
+    let lone_returns =
+        memchr::memchr_iter(b'\r', &text).filter(|at| text.get(at + 1) != Some(&b'\n'));
+    for at in lone_returns.collect::<Vec<_>>() {
+        text[at] = b'\n';
+    }
     text
 }
 
@@ -51,7 +56,6 @@ impl Line<'_> {
 /// The lines that are neither blank nor comments.
 pub(super) struct Lines<'a> {
     rest: &'a [u8],
-    terminator: u8,
     lines_split: usize,
     upcoming: Option<Line<'a>>,
     /// The last comment, if no field has followed it.
@@ -60,10 +64,8 @@ pub(super) struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        let terminator = if text.contains(&b'\n') { b'\n' } else { b'\r' };
         let mut lines = Self {
             rest: text,
-            terminator,
             lines_split: 0,
             upcoming: None,
             open_comment: &[],
@@ -96,8 +98,7 @@ impl<'a> Lines<'a> {
 
     fn split(&mut self) -> Option<Line<'a>> {
         while !self.rest.is_empty() {
-            let end =
-                memchr::memchr(self.terminator, self.rest).map_or(self.rest.len(), |at| at + 1);
+            let end = memchr::memchr(b'\n', self.rest).map_or(self.rest.len(), |at| at + 1);
             let (line, rest) = self.rest.split_at(end);
             self.rest = rest;
             self.lines_split += 1;

@@ -6,7 +6,7 @@ mod write;
 
 pub use lines::decode_text;
 pub(crate) use read::read;
-pub(crate) use write::write;
+pub(crate) use write::{nameless_references, write};
 
 /// Stands for a call target or vtable whose name is not known.
 const EXTERNAL_SYMBOL: &[u8] = b"** External Symbol **";

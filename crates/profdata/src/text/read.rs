@@ -34,7 +34,7 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Profile, ReadError> {
         return Err(lines.truncated("the field that the last comment announces"));
     }
     // People leave the last line open; programs, which write these comments, never do.
-    let open_ended = text.last().is_some_and(|last| !last.is_ascii_whitespace());
+    let open_ended = text.last().is_some_and(|&last| last != b'\n');
     if open_ended && memchr::memmem::find(&text, HASH_COMMENT.as_bytes()).is_some() {
         profile.caveat = Some(Caveat::NoFinalNewline);
     }

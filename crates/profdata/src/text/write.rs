@@ -38,9 +38,26 @@ pub(crate) fn write(profile: &Profile) -> Result<Vec<u8>, WriteError> {
     Ok(out)
 }
 
+/// How many call targets, vtables and entries of traces the text cannot name, having only a hash.
+pub(crate) fn nameless_references(profile: &Profile) -> usize {
+    let names: Names = profile.names().collect();
+    let targets = (profile
+        .functions()
+        .flat_map(|function| function.value_kinds()))
+    .filter(|(kind, _)| *kind != ValueKind::MemoryOperationSize)
+    .flat_map(|(_, sites)| sites.iter().flatten())
+    .map(|seen| NameHash(seen.value));
+    let traced = profile
+        .traces
+        .iter()
+        .flat_map(|trace| trace.functions.iter().copied());
+    let is_nameless = |hash: &NameHash| hash.0 != 0 && !names.contains_key(hash);
+    targets.chain(traced).filter(is_nameless).count()
+}
+
 /// Writes a name, if it would read back the same where `separators` end it.
 fn write_name(out: &mut Vec<u8>, name: &[u8], separators: &[u8]) -> Result<(), WriteError> {
-    let is_special = |byte: &u8| matches!(byte, b'\n' | 0) || separators.contains(byte);
+    let is_special = |byte: &u8| matches!(byte, b'\n' | b'\r' | 0) || separators.contains(byte);
     let starts_badly = matches!(
         name,
         [] | [b'#' | 0x81 | 0xfe | 0xff, ..] | [0xef, 0xbb, 0xbf, ..]

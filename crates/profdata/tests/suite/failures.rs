@@ -212,3 +212,56 @@ fn an_output_keeps_its_link_and_its_permissions() {
         (0o604, scratch.read("new"))
     );
 }
+
+#[test]
+fn a_file_without_functions_is_empty_and_replaces_nothing() {
+    let scratch = good_and_cut();
+    scratch.write("header", "# IR level Instrum");
+    scratch
+        .ours("merge good header -o other")
+        .warns(&["1 empty file", "header"]);
+    scratch
+        .ours("merge header cut --failure-mode=all -o out")
+        .fails(&["no input holds a usable profile"]);
+    assert_eq!(scratch.read("out"), b"previous");
+}
+
+#[test]
+fn no_skipping_at_all_covers_a_file_without_a_size() {
+    let scratch = Scratch::with(&[("runs/a", &text("f 1 1 1"))]);
+    symlink("gone", scratch.path("runs/b")).unwrap();
+    scratch
+        .ours("merge runs --failure-mode=all --max-skipped=0 -o out")
+        .fails(&["beyond --max-skipped=0"]);
+}
+
+#[test]
+fn a_mismatch_counts_every_file_that_it_leaves_out() {
+    let (stale, fresh) = (text("f 1 1 1"), text("f 1 2 1 1"));
+    let scratch = Scratch::with(&[("a", &stale), ("b", &fresh), ("c", &fresh), ("d", &fresh)]);
+    scratch
+        .ours("merge a b c d -o out")
+        .warns(&["f: in b, first seen in a; also in 2 more files"]);
+}
+
+#[test]
+fn text_tells_of_targets_that_it_cannot_name() {
+    let scratch = Scratch::with(&[("a", &text(":ir f 1 1 5 1 0 1 1 elsewhere:5"))]);
+    scratch.ours("merge a -o indexed").quiet();
+    scratch
+        .ours("merge --text indexed")
+        .warns(&["1 of the call targets"]);
+}
+
+#[test]
+fn odd_spellings_drop_nothing() {
+    let scratch = Scratch::with(&[("a", &text("f 1 1 1")), ("mixed", "# c\rf\r1\r1\r5\r\n")]);
+    assert_eq!(scratch.merged("a mixed --no-function="), "f 1 1 6");
+    scratch.write("#b", text("f 1 1 10"));
+    scratch.write("bare", "a #b\n");
+    scratch.write("quoted", "# inputs\na '#b'\n");
+    scratch
+        .ours("merge --text @bare")
+        .fails(&["bare: line 1: a word starts with #"]);
+    assert_eq!(scratch.merged("@quoted"), "f 1 1 11");
+}

@@ -178,11 +178,7 @@ pub fn text_lines(path: &Path) -> Result<Vec<(usize, Vec<u8>)>> {
         Ok(decode_text(&bytes))
     };
     let text = read().with_context(|| path.display().to_string())?;
-    let terminator = if text.contains(&b'\n') { b'\n' } else { b'\r' };
-    let lines = (1..).zip(
-        text.split(|&byte| byte == terminator)
-            .map(<[u8]>::trim_ascii),
-    );
+    let lines = (1..).zip(text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii));
     Ok(lines
         .filter(|(_, line)| !matches!(line, [] | [b'#', ..]))
         .map(|(number, line)| (number, line.to_vec()))

@@ -114,6 +114,13 @@ fn expand_response_files(mut pending: Vec<OsString>) -> Result<Vec<OsString>> {
                     file.display()
                 )
             })?;
+            // A shell would take such a word for a comment, and LLVM's tools for an argument.
+            let with_one_more = shlex::bytes::split(&[line.as_slice(), b" x"].concat());
+            ensure!(
+                with_one_more.is_some_and(|longer| longer.len() > words.len()),
+                "{}: line {number}: a word starts with #; quote it, or give the comment its own line",
+                file.display()
+            );
             pending.extend(words.iter().rev().map(|word| os_string(word)));
         }
     }

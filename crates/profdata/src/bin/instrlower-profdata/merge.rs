@@ -118,7 +118,7 @@ fn add_inputs(
         tally.bytes += loaded.size;
         match loaded.profiles {
             Ok(profiles) => {
-                tally.any_good |= !profiles.is_empty();
+                tally.any_good |= profiles.iter().any(|profile| profile.functions().len() > 0);
                 merger.add(&name, &profiles, input.weight)?;
             }
             Err(error) => {
@@ -140,17 +140,18 @@ fn add_inputs(
 }
 
 fn filter(merged: &mut Merged, args: &MergeArgs) {
-    if args.function.is_some() || args.no_function.is_some() {
+    // An empty pattern, as from an unset variable, is no filter.
+    let [wanted, unwanted] = [&args.function, &args.no_function].map(|pattern| {
+        pattern
+            .as_ref()
+            .filter(|pattern| !pattern.as_str().is_empty())
+    });
+    if wanted.is_some() || unwanted.is_some() {
         let before = merged.profile().functions().len();
         merged.retain_names(|name| {
             let name = String::from_utf8_lossy(name);
-            args.function
-                .as_ref()
-                .is_none_or(|wanted| wanted.is_match(&name))
-                && !args
-                    .no_function
-                    .as_ref()
-                    .is_some_and(|unwanted| unwanted.is_match(&name))
+            wanted.is_none_or(|wanted| wanted.is_match(&name))
+                && !unwanted.is_some_and(|unwanted| unwanted.is_match(&name))
         });
         let dropped = before - merged.profile().functions().len();
         report(
@@ -212,7 +213,8 @@ impl Tally {
             args.output.display()
         );
         ensure!(
-            self.percent() <= limit,
+            // A file that cannot be opened has no size.
+            self.percent() <= limit && limit > 0.0,
             "skipping {bad} is beyond --max-skipped={limit}; nothing was written"
         );
         Ok(())
