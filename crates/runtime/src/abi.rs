@@ -2,25 +2,9 @@
 //! neither hidden symbols nor thread-locals without `std`.
 
 use core::arch::global_asm;
-use core::sync::atomic::{AtomicU8, AtomicUsize};
+use core::sync::atomic::AtomicU8;
 
 use crate::{api, claim, lifecycle};
-
-/// What the calling thread adds to the address of a counter or of a bitmap byte.
-#[repr(C)]
-pub struct Biases {
-    /// 0 until the thread has a slab.
-    pub counters: AtomicUsize,
-    pub bitmap: AtomicUsize,
-}
-
-pub fn with_biases<T>(work: impl FnOnce(&Biases) -> T) -> T {
-    unsafe extern "C" {
-        safe fn __instrlower_biases() -> *const Biases;
-    }
-    // SAFETY: the thread's own storage outlives this call.
-    work(unsafe { &*__instrlower_biases() })
-}
 
 /// How to save vector state here: 0 until known, then 1 for FXSAVE or 2 for XSAVE.
 /// CPUID is slow in a virtual machine.

@@ -4,8 +4,9 @@ use core::ffi::{CStr, c_char, c_int};
 use core::ptr;
 
 use crate::counts::Counts;
+use crate::lock::locked;
 use crate::memory::Mapping;
-use crate::registry::{self, locked};
+use crate::registry;
 use crate::slab::Layout;
 use crate::text::Text;
 use crate::{claim, gather, pattern, pool, stock};

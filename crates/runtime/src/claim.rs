@@ -2,8 +2,9 @@
 
 use core::sync::atomic::Ordering::Relaxed;
 
-use crate::abi::with_biases;
-use crate::registry::{self, Lock, Owner};
+use crate::biases::with_biases;
+use crate::lock::Lock;
+use crate::registry::{self, Owner};
 use crate::slab::Slab;
 use crate::sys::{self, Errno};
 use crate::text::{Warning, die};

@@ -111,6 +111,18 @@ impl Counts<'_> {
         }
     }
 
+    /// Blanks all but the sums.
+    pub fn keep_only_sums(self) {
+        for_each_run(|run| {
+            if run.kind != Kind::Sums {
+                let bytes = run.of(self).bytes();
+                bytes
+                    .iter()
+                    .for_each(|byte| byte.store(run.blank(), Relaxed));
+            }
+        });
+    }
+
     pub fn is_blank(self) -> bool {
         let mut all_blank = true;
         for_each_run(|run| {

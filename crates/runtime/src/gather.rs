@@ -6,9 +6,10 @@
 
 use crate::counts::{Counts, Ledger, copy_changes};
 use crate::image::IMAGE;
+use crate::lock::Lock;
 use crate::memory::Mapping;
 use crate::pool::{self, Pool};
-use crate::registry::{self, Lock};
+use crate::registry;
 use crate::slab::{Layout, Slab};
 use crate::sys::Result;
 use crate::{claim, share, stock};
@@ -76,6 +77,8 @@ pub fn process_total(lock: &Lock, pool: &Pool) -> Result<Mapping> {
     let copy = Mapping::zeroed(layout.window_len())?;
     let add = |live| {
         let baseline = layout.counts(copy.region());
+        // A flag that an earlier process set cannot tell whether this one would have too.
+        baseline.keep_only_sums();
         Ledger { live, baseline }.move_pending_to(layout.counts(total.region()));
     };
     copy_changes(

@@ -8,14 +8,15 @@
 //! | Layer | Modules |
 //! |---|---|
 //! | what the program calls | `abi`, `api`, `lifecycle` |
-//! | whose counts are where | `claim`, `gather`, `registry`, `slab`, `counts`, `snapshot` |
+//! | whose counts are where | `claim`, `gather`, `registry`, `lock`, `biases`, `slab`, `counts`, `snapshot` |
 //! | option `share` | `share`, `share_program` |
 //! | the pool | `pool`, `pool_file`, `pattern`, `raw_profile` |
 //! | the surroundings | `image`, `stock`, `memory`, `sys`, `text`, `string_functions` |
 //!
 //! A slab is claimed wherever a thread first counts, which may be in a signal handler or in `malloc`.
 //! So that path allocates nothing, waits for no lock, needs little stack, and makes its own system
-//! calls, which leave `errno` alone and are no cancellation points.
+//! calls, which leave `errno` alone and are no cancellation points. Only in a library loaded by `dlopen`
+//! may glibc allocate, for the thread-local itself.
 
 #![no_std]
 
@@ -29,11 +30,13 @@ compile_error!("the threads runtime supports only x86-64 Linux with glibc");
 
 mod abi;
 mod api;
+mod biases;
 mod claim;
 mod counts;
 mod gather;
 mod image;
 mod lifecycle;
+mod lock;
 mod memory;
 mod pattern;
 mod pool;

@@ -12,10 +12,11 @@ use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicU64};
 use core::{mem, ptr};
 
-use crate::abi::with_biases;
+use crate::biases::with_biases;
 use crate::counts::Counts;
 use crate::image::{self, IMAGE};
-use crate::registry::{self, Lock, locked};
+use crate::lock::{Lock, locked};
+use crate::registry;
 use crate::sys::SignalSet;
 use crate::{api, claim, gather, pattern, pool, stock};
 

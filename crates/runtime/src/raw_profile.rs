@@ -41,12 +41,12 @@ pub fn has_timestamps() -> bool {
     stock::version_word() & TIMESTAMPS != 0
 }
 
-pub fn counter_size() -> usize {
+fn counter_size() -> usize {
     if has_byte_counters() { 1 } else { 8 }
 }
 
 /// Receives a file piece by piece.
-pub trait Sink {
+trait Sink {
     /// A piece that never changes.
     fn fixed(&mut self, bytes: &[u8]);
     /// Counters or bitmap bytes, all of which start as `blank`.
@@ -116,7 +116,7 @@ impl Format {
     }
 
     #[inline(always)]
-    pub fn describe(&self, sink: &mut impl Sink) {
+    fn describe(&self, sink: &mut impl Sink) {
         self.describe_header(sink);
         let build_id = IMAGE.build_id();
         if !build_id.is_empty() {

@@ -9,7 +9,7 @@ use core::ptr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 
-use crate::abi::with_biases;
+use crate::biases::with_biases;
 use crate::counts::{Counts, Ledger, add_sums, copy_changes};
 use crate::image::IMAGE;
 use crate::memory::{Anchor, Mapping, PAGE, Region, zero_pages};
