@@ -34,12 +34,12 @@ function(_instrlower_require_clang wanted)
   endforeach()
 endfunction()
 
-# The tool of the compiler's own release: its neighbour, or else one with the release in its name.
+# The tool of the compiler's own release: one with the release in its name, or else its neighbour.
 function(_instrlower_llvm_tool path_var name)
   _instrlower_compiler(compiler release)
   execute_process(COMMAND "${compiler}" -print-prog-name=${name}
                   OUTPUT_VARIABLE neighbour OUTPUT_STRIP_TRAILING_WHITESPACE)
-  find_program(_instrlower_tool NAMES "${neighbour}" ${name}-${release} NO_CACHE)
+  find_program(_instrlower_tool NAMES ${name}-${release} "${neighbour}" NO_CACHE)
   if(NOT _instrlower_tool)
     message(FATAL_ERROR
       "instrlower needs the ${name} of ${compiler}. Debian and Ubuntu have it in llvm-${release}.")

@@ -28,7 +28,8 @@ if [[ ! $(ls -A "$directory/profiles") ]]; then
         "It ran none of the TARGETS, or one built with SHARE was killed." >&2
     exit 1
 fi
-"$writer" merge --for-llvm "$release" "$directory/profiles" -o "$profile"
+# A process that is killed while it writes leaves a cut file, which is named and skipped.
+"$writer" merge --failure-mode=all --for-llvm "$release" "$directory/profiles" -o "$profile"
 "$llvm_cov" report "${common[@]}" | tee "$directory/summary.txt"
 "$llvm_cov" export "${common[@]}" -format=lcov >"$directory/lcov.info"
 "$llvm_cov" show "${common[@]}" "${details[@]}" -format=html "-output-dir=$directory/html"

@@ -55,7 +55,8 @@ def covered(keywords, command="app", targets="app archive shared"):
     [("", "per process"), ("THREADS", "per thread"), ("SHARE", "per thread")],
 )
 def test_report_counts_the_last_run_only(project, keywords, expected):
-    project.configure(covered(keywords), "CMAKE_BUILD_TYPE=Release")
+    # A project may well have variables with the keywords' names.
+    project.configure(covered(keywords), "CMAKE_BUILD_TYPE=Release", "COVERAGE=ON", "THREADS=4")
     assert "warning" not in project.build("coverage")
     assert "TOTAL" in project.build("coverage")
     assert calls(project.report("lcov.info")) == ONE_RUN
@@ -182,3 +183,14 @@ def test_mistaken_calls(project):
         "instrlower_coverage_report(c TARGETS app COMMAND app)": "(app COVERAGE) first",
     }.items():
         assert message in project.configure(text, fails=True)
+
+
+def test_report_skips_a_cut_profile(project):
+    (project.source / "run.sh").write_text(
+        '"$1" && cd "$(dirname "$LLVM_PROFILE_FILE")" && set -- * && head -c 200 "$1" >cut.profraw'
+    )
+    command = 'sh "${CMAKE_CURRENT_SOURCE_DIR}/run.sh" $<TARGET_FILE:app>'
+    project.configure(covered("SHARE", command))
+    output = project.build("coverage")
+    assert "cut.profraw: truncated" in output
+    assert "TOTAL" in output
