@@ -42,7 +42,9 @@ fn other_kinds_mix() {
         ("entry", ":ir :entry_first h 1 1 1"),
         ("none", ":fe"),
     ]);
-    assert_eq!(scratch.merged("none ir cs"), ":csir f 1 1 1 g 1 1 1");
+    let merged = scratch.ours("merge --text none ir cs");
+    let merged = merged.warns(&["1 empty file"]);
+    assert_eq!(merged.fields(), ":csir f 1 1 1 g 1 1 1");
     scratch
         .ours("merge ir entry")
         .warns(&["ir (not entry-first)", "entry (entry-first"]);
