@@ -192,13 +192,6 @@ impl FunctionTable {
     }
 }
 
-/// Something about a readable file that its user should hear.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Caveat {
-    NoValueBlocks,
-    NoFinalNewline,
-}
-
 /// One profile, as its file gives it: in file order, with repeated functions not yet added up.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
@@ -216,7 +209,8 @@ pub struct Profile {
     pub(crate) mentioned_names: Vec<Vec<u8>>,
     pub(crate) traces: Vec<Trace>,
     pub(crate) traces_seen: u64,
-    pub(crate) caveat: Option<Caveat>,
+    /// A raw file has value sites but no values for them, which its user should hear.
+    pub(crate) lacks_value_blocks: bool,
 }
 
 impl Profile {

@@ -86,8 +86,8 @@ impl Merger {
         {
             self.warnings.about_file(Problem::Empty);
         }
-        if let Some(caveat) = profiles.iter().find_map(|profile| profile.caveat) {
-            self.warnings.about_file(caveat.into());
+        if profiles.iter().any(|profile| profile.lacks_value_blocks) {
+            self.warnings.about_file(Problem::NoValueBlocks);
         }
         let weight = sites::Weight {
             factor: weight,

@@ -4,15 +4,12 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
-use crate::profile::Caveat;
-
 const EXAMPLES: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Problem {
     Empty,
     NoValueBlocks,
-    NoFinalNewline,
     CounterMismatch,
     PseudoCountMismatch,
     BitmapMismatch,
@@ -20,15 +17,6 @@ pub(super) enum Problem {
     Overflow,
     TooManyValues,
     UnweightedValue,
-}
-
-impl From<Caveat> for Problem {
-    fn from(caveat: Caveat) -> Self {
-        match caveat {
-            Caveat::NoValueBlocks => Self::NoValueBlocks,
-            Caveat::NoFinalNewline => Self::NoFinalNewline,
-        }
-    }
 }
 
 impl Problem {
@@ -39,10 +27,6 @@ impl Problem {
             Self::NoValueBlocks => (
                 "file",
                 " with value sites but no value blocks (written in continuous mode, or truncated just before them); counts were merged and the sites left empty",
-            ),
-            Self::NoFinalNewline => (
-                "file",
-                " with no final newline; if truncated, the last count is too small",
             ),
             Self::CounterMismatch => (
                 "function",

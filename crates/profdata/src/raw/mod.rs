@@ -16,7 +16,7 @@ use crate::active::active_records;
 use crate::bytes::{ByteOrder, Cursor, WORD};
 use crate::kind::CORRELATED;
 use crate::limits::Allowance;
-use crate::profile::{Caveat, FunctionTable, Site};
+use crate::profile::{FunctionTable, Site};
 use crate::sections::{
     VALUE_BLOCKS, VTABLE_NAMES, read_binary_ids, read_value_block, read_vtable_names,
 };
@@ -85,7 +85,7 @@ impl RawFile<'_> {
         let vtable_names = cursor.padded(header.vtable_names_size, VTABLE_NAMES)?;
 
         let table = programs.table(&header, records, names, &mut self.allowance)?;
-        let (mut sites, caveat) = self.read_sites(&table)?;
+        let (mut sites, lacks_value_blocks) = self.read_sites(&table)?;
         addresses::name_targets(&header, records, vtables, &table, &mut sites);
         if header.kind.contains(ProfileKind::TEMPORAL_PROFILE) {
             self.note_first_runs(&header, &table, counters);
@@ -103,30 +103,27 @@ impl RawFile<'_> {
             sites,
             binary_ids,
             vtable_names: read_vtable_names(vtable_names, &mut self.allowance)?,
-            caveat,
+            lacks_value_blocks,
             ..Profile::default()
         };
         profile.active = Some(active_records(&profile));
         Ok(profile)
     }
 
-    fn read_sites(
-        &mut self,
-        table: &FunctionTable,
-    ) -> Result<(Vec<Site>, Option<Caveat>), ReadError> {
+    fn read_sites(&mut self, table: &FunctionTable) -> Result<(Vec<Site>, bool), ReadError> {
         let site_count = table
             .records
             .last()
             .map_or(0, |last| last.sites.all().range().end);
         if site_count == 0 {
-            return Ok((Vec::new(), None));
+            return Ok((Vec::new(), false));
         }
         // Continuous mode writes no blocks at all: the file ends, or padding or a profile follows.
         let next = self.cursor.rest().first_chunk::<WORD>();
         if self.cursor.rest().is_empty()
             || next.is_some_and(|word| *word == [0; WORD] || begins(word))
         {
-            return Ok((vec![Site::new(); site_count], Some(Caveat::NoValueBlocks)));
+            return Ok((vec![Site::new(); site_count], true));
         }
         let mut sites = Vec::with_capacity(site_count);
         for (index, record) in table.records.iter().enumerate() {
@@ -142,7 +139,7 @@ impl RawFile<'_> {
                 return Err(ReadError::malformed(VALUE_BLOCKS, cause));
             }
         }
-        Ok((sites, None))
+        Ok((sites, false))
     }
 
     /// A word before each function's counters is its timestamp: 0 or all ones if it never ran.

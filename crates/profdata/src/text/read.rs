@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::lines::{Line, Lines, decode_text};
 use super::{BITMAP_COMMENT, EXTERNAL_SYMBOL, HASH_COMMENT, VALUE_KINDS_COMMENT};
 use crate::kind::MEMPROF_UNSUPPORTED;
-use crate::profile::{Caveat, FunctionTable, Record, Site, SiteSpan, Span};
+use crate::profile::{FunctionTable, Record, Site, SiteSpan, Span};
 use crate::read::SAMPLE_UNSUPPORTED;
 use crate::{
     FunctionHash, NameHash, Profile, ProfileKind, ReadError, Trace, ValueCount, ValueKind,
@@ -34,9 +34,10 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Profile, ReadError> {
         return Err(lines.truncated("the field that the last comment announces"));
     }
     // People leave the last line open; programs, which write these comments, never do.
-    let open_ended = text.last().is_some_and(|&last| last != b'\n');
+    let last_line = text.rsplit(|&byte| byte == b'\n').next();
+    let open_ended = last_line.is_some_and(|line| !line.trim_ascii().is_empty());
     if open_ended && memchr::memmem::find(&text, HASH_COMMENT.as_bytes()).is_some() {
-        profile.caveat = Some(Caveat::NoFinalNewline);
+        return Err(lines.truncated("a newline after the last line (add one if it is whole)"));
     }
     profile.table = Arc::new(table);
     Ok(profile)

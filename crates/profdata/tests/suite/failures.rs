@@ -265,3 +265,13 @@ fn odd_spellings_drop_nothing() {
         .fails(&["bare: line 1: a word starts with #"]);
     assert_eq!(scratch.merged("@quoted"), "f 1 1 11");
 }
+
+#[test]
+fn written_text_cut_inside_its_last_count_is_truncated() {
+    let scratch = Scratch::with(&[("cut", "f\n# Func Hash:\n1\n1\n12")]);
+    scratch
+        .ours("merge cut -o out")
+        .fails(&["cut: line", "truncated"]);
+    scratch.write("whole", "f\n# Func Hash:\n1\n1\n12\n  ");
+    assert_eq!(scratch.merged("whole"), "f 1 1 12");
+}
