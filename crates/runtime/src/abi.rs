@@ -84,6 +84,7 @@ global_asm!(
 
     // Preserves every register but the flags. The name is what a user sees who forgot the archive.
     instrlower_function __instrlower_claim_slab__link_with_libinstrlower_rt_a
+    instrlower_function __instrlower_claim_slab__link_with_libinstrlower_rt_a__of_abi_version_2_or_later
     .cfi_startproc
     push %rbp
     .cfi_def_cfa_offset 16

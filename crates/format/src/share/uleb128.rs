@@ -1,0 +1,27 @@
+//! ULEB128 numbers. The `leb128` crate needs `std`.
+
+use super::Malformed;
+
+const MORE: u8 = 0x80;
+
+pub fn write(mut number: usize, out: &mut impl Extend<u8>) {
+    while number >= MORE.into() {
+        out.extend([number as u8 | MORE]);
+        number >>= 7;
+    }
+    out.extend([number as u8]);
+}
+
+/// Removes one number from the front.
+#[inline(always)]
+pub fn take(bytes: &mut &[u8]) -> Result<usize, Malformed> {
+    let (mut number, mut shift) = (0, 0);
+    loop {
+        let byte = *bytes.split_off_first().ok_or(Malformed)?;
+        number |= (usize::from(byte & !MORE).checked_shl(shift)).ok_or(Malformed)?;
+        if byte & MORE == 0 {
+            return Ok(number);
+        }
+        shift += 7;
+    }
+}
