@@ -19,6 +19,7 @@ use inkwell::GlobalVisibility;
 use inkwell::module::Linkage;
 use inkwell::values::InstructionOpcode as Opcode;
 
+use crate::arch::Architecture;
 use crate::llvm::{
     BlockExt, CodeGeneration, Cursor, Function, FunctionExt, Global, GlobalExt, Instruction,
     InstructionExt, Int, Module, Setting, ValueExt,
@@ -38,7 +39,7 @@ struct Address {
 
 pub fn anchor_addresses(module: &Module, code: CodeGeneration) {
     let platform = module.platform();
-    let is_possible = platform.x86_64 && platform.elf && platform.pointer_bits == 64
+    let is_possible = Architecture::of(&platform).gains_by_anchoring && platform.elf
         && code.is_position_independent
         && code.is_small
         // GNU as cannot read the distances.

@@ -16,7 +16,10 @@ pub enum Error {
     )]
     ShareMustSurviveKill(&'static str),
 
-    #[error("options 'threads' and 'share' need x86-64 Linux with glibc, but the target is '{0}'")]
+    #[error(
+        "options 'threads' and 'share' need x86-64 Linux with glibc, or AArch64 Linux with glibc, \
+         but the target is '{0}'"
+    )]
     ThreadsTarget(String),
 
     #[error(

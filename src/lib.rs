@@ -20,6 +20,7 @@
 #![cfg_attr(test, allow(dead_code))]
 
 mod anchor;
+mod arch;
 mod bias;
 mod bitmap_bias;
 mod effects;

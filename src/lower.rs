@@ -29,6 +29,9 @@ pub fn lower(module: &Module, settings: &Settings, form: Form) -> Result<()> {
         settings::warn_of_bitmaps_lost(module, settings);
     }
     let counting: IndexSet<_> = scan.sites.iter().map(|site| site.call.function()).collect();
+    if settings.bias == Bias::PerThread && !counting.is_empty() {
+        threads::require_runtime(module);
+    }
     let too_early = match settings.bias {
         Bias::PerThread => threads::run_by_the_loader(module),
         _ => IndexSet::new(),

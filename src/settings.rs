@@ -4,6 +4,7 @@
 
 use inkwell::values::BasicValueEnum;
 
+use crate::arch::Architecture;
 use crate::bias::Bias;
 use crate::error::{Error, Result};
 use crate::llvm::{self, GlobalExt, Module, Platform, Setting};
@@ -160,7 +161,7 @@ fn refuse_unsupported(module: &Module, platform: &Platform) -> Result<()> {
 fn choose_bias(module: &Module, platform: &Platform, options: Options) -> Result<Bias> {
     let forbidden = Setting::given("runtime-counter-relocation").is_some_and(|s| !s.as_bool());
     let has_threads_runtime =
-        platform.linux && platform.glibc && platform.x86_64 && platform.pointer_bits == 64;
+        platform.linux && platform.glibc && Architecture::of(platform).has_threads_runtime;
     match options.threads {
         true if !has_threads_runtime => Err(Error::ThreadsTarget(triple(module))),
         true if forbidden => Err(Error::ThreadsWithoutBias),

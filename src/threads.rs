@@ -16,17 +16,39 @@ use std::slice;
 use indexmap::IndexSet;
 use inkwell::attributes::AttributeLoc;
 use inkwell::llvm_sys::LLVMCallConv;
+use inkwell::module::Linkage;
 use inkwell::values::InstructionOpcode;
 use inkwell::{GlobalVisibility, IntPredicate};
+use instrlower_format::symbol;
 
+use crate::arch::Architecture;
 use crate::bias::{self, Region, Request, Requests};
 use crate::llvm::{
-    BlockExt, Cursor, Function, FunctionExt, GlobalExt, Instruction, InstructionExt, Int, Module,
-    ValueExt,
+    BlockExt, Comdat, Cursor, Function, FunctionExt, GlobalExt, Instruction, InstructionExt, Int,
+    Keeper, Module, ValueExt,
 };
 
-/// Sets both of the calling thread's biases. A link without the runtime fails with this name.
-const CLAIM_SLAB: &str = "__instrlower_claim_slab__link_with_libinstrlower_rt_a";
+/// Sets both of the calling thread's biases.
+const CLAIM_SLAB: &str = symbol!(claim_slab);
+const PRESERVE_MOST: u32 = LLVMCallConv::LLVMPreserveMostCallConv as u32;
+
+/// Makes the link fail unless it has a runtime that understands this object, whichever of the
+/// object's functions the linker discards.
+pub fn require_runtime(module: &Module) {
+    const NAME: &str = "__instrlower_runtime_user";
+    if module.get_global(NAME).is_none() {
+        let claim = declare_claim_slab(module).as_global_value();
+        let user = module.define(
+            NAME.as_bytes(),
+            Linkage::LinkOnceODR,
+            claim.as_pointer_value(),
+        );
+        user.set_constant(true);
+        user.set_visibility(GlobalVisibility::Hidden);
+        user.join_comdat(NAME.as_bytes(), Comdat::KeepOne);
+        module.keep(Keeper::CompilerAndLinker, &[user]);
+    }
+}
 
 /// The functions that the loader may run before thread-locals work: resolvers, and what they call.
 pub fn run_by_the_loader(module: &Module) -> IndexSet<Function> {
@@ -39,13 +61,12 @@ pub fn run_by_the_loader(module: &Module) -> IndexSet<Function> {
     functions
 }
 
-/// How a function calls the runtime, which preserves every register.
+/// How a function calls the runtime.
 #[derive(Clone, Copy)]
 pub enum Claim {
-    /// From assembly, which steps over the red zone itself. A call that the code generator could see
-    /// would make every function set up a frame on entry.
+    /// From inline assembly, where the architecture has such a form.
     Hidden,
-    /// ThinLTO inlines nothing with assembly into other units.
+    /// By a `preserve_most` call. ThinLTO inlines nothing with assembly into other units.
     Importable,
 }
 
@@ -122,28 +143,29 @@ fn load(cursor: &Cursor, region: Region) -> Int {
     cursor.load(word, address.into_pointer_value(), region.value_name())
 }
 
-fn call_claim_slab(cursor: &Cursor, claim: Claim) {
-    let module = cursor.module;
+fn declare_claim_slab(module: &Module) -> Function {
     let kind = module.context().void_type().fn_type(&[], false);
-    let preserves_registers = LLVMCallConv::LLVMPreserveMostCallConv as u32;
-    let callee = module.declare(CLAIM_SLAB, kind, |callee| {
-        callee.set_call_conventions(preserves_registers);
+    module.declare(CLAIM_SLAB, kind, |callee| {
+        callee.set_call_conventions(PRESERVE_MOST);
         callee
             .as_global_value()
             .set_visibility(GlobalVisibility::Hidden);
         for name in ["cold", "nounwind"] {
             callee.add_attribute(AttributeLoc::Function, module.attribute(name));
         }
-    });
-    match claim {
-        Claim::Importable => cursor
-            .call(callee, &[])
-            .set_call_convention(preserves_registers),
-        Claim::Hidden => cursor.assembly(
-            "addq $$-128, %rsp; call ${0:P}; subq $$-128, %rsp",
-            "X,~{flags},~{memory}",
-            callee.as_global_value().as_pointer_value(),
-        ),
+    })
+}
+
+fn call_claim_slab(cursor: &Cursor, claim: Claim) {
+    let callee = declare_claim_slab(cursor.module);
+    match (
+        claim,
+        Architecture::of(&cursor.module.platform()).inline_claim,
+    ) {
+        (Claim::Hidden, Some(assembly)) => {
+            cursor.assembly(assembly, callee.as_global_value().as_pointer_value());
+        }
+        _ => cursor.call(callee, &[]).set_call_convention(PRESERVE_MOST),
     }
 }
 
@@ -151,11 +173,11 @@ fn call_claim_slab(cursor: &Cursor, claim: Claim) {
 /// the loads back into requests and removes the claims. Returns the functions that it changed.
 pub fn unload_biases(module: &Module) -> IndexSet<Function> {
     let mut changed = IndexSet::new();
-    let Some(claim) = module.get_function(CLAIM_SLAB) else {
+    let bias = module.get_global(symbol!(thread_counter_bias));
+    let (Some(claim), Some(bias)) = (module.get_function(CLAIM_SLAB), bias) else {
         return changed;
     };
-    let addresses = Region::Counters.thread_variable(module).users();
-    for load in addresses.into_iter().flat_map(ValueExt::users) {
+    for load in bias.users().into_iter().flat_map(ValueExt::users) {
         if load.get_opcode() == InstructionOpcode::Load && !may_move(load.function()) {
             changed.insert(load.function());
             load.replace_with(bias::request(

@@ -17,6 +17,13 @@ pub struct Cursor<'module> {
     builder: Builder<'static>,
 }
 
+/// Inline assembly, in LLVM's notation and the target's default dialect.
+#[derive(Clone, Copy)]
+pub struct Assembly {
+    pub text: &'static str,
+    pub constraints: &'static str,
+}
+
 fn built<T>(result: Result<T, BuilderError>) -> T {
     result.expect("a positioned builder and well-typed operands")
 }
@@ -150,8 +157,8 @@ impl<'module> Cursor<'module> {
         )
     }
 
-    /// Runs AT&T assembly that has side effects and no result. `operand` is `$0` in it.
-    pub fn assembly(&self, text: &str, constraints: &str, operand: Pointer) {
+    /// Runs assembly that has side effects and no result. `operand` is `$0` in it.
+    pub fn assembly(&self, Assembly { text, constraints }: Assembly, operand: Pointer) {
         let context = self.module.context();
         let kind = context
             .void_type()

@@ -24,7 +24,7 @@ mod shim;
 
 pub use analyses::{Analyses, Pipeline};
 pub use command_line::{Setting, add_setting, has_zlib};
-pub use cursor::Cursor;
+pub use cursor::{Assembly, Cursor};
 pub use entry::CodeGeneration;
 pub use globals::{Comdat, FunctionExt, GlobalExt};
 pub use instructions::{BlockExt, InstructionExt, ValueExt};

@@ -40,6 +40,8 @@ pub struct Platform {
     pub windows: bool,
     pub playstation: bool,
     pub x86_64: bool,
+    /// Little-endian only.
+    pub aarch64: bool,
     pub gpu: bool,
     /// How the calling convention widens an unsigned 32-bit argument.
     pub extends_i32_with_zeros: bool,

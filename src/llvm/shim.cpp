@@ -61,7 +61,7 @@ public:
 struct Platform {
   bool elf, coff, mach_o, wasm, xcoff, comdats;
   bool linux_, glibc, fuchsia, aix, free_bsd, net_bsd, solaris, windows, playstation;
-  bool x86_64, gpu, extends_i32_with_zeros, extends_i32_with_sign, large_data;
+  bool x86_64, aarch64, gpu, extends_i32_with_zeros, extends_i32_with_sign, large_data;
   unsigned pointer_bits;
 };
 
@@ -249,7 +249,7 @@ Platform instrlower_platform(Module &module) {
           triple.isOSBinFormatWasm(), triple.isOSBinFormatXCOFF(), triple.supportsCOMDAT(),
           triple.isOSLinux(), triple.isOSGlibc() && !triple.isMusl(), triple.isOSFuchsia(), triple.isOSAIX(),
           triple.isOSFreeBSD(), triple.isOSNetBSD(), triple.isOSSolaris(), triple.isOSWindows(),
-          triple.isPS(), triple.getArch() == Triple::x86_64,
+          triple.isPS(), triple.getArch() == Triple::x86_64, triple.getArch() == Triple::aarch64,
           triple.isAMDGPU() || triple.isNVPTX() || triple.isSPIRV(),
           extension == Attribute::ZExt, extension == Attribute::SExt,
           model == CodeModel::Medium || model == CodeModel::Large,

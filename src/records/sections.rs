@@ -4,6 +4,7 @@ use inkwell::GlobalVisibility;
 use inkwell::module::Linkage;
 
 use super::Unit;
+use crate::arch::Architecture;
 use crate::llvm::{Comdat, Global, GlobalExt, Value, ValueExt};
 
 #[derive(Clone, Copy)]
@@ -84,7 +85,8 @@ impl Unit<'_> {
             _ => usual.to_owned(),
         };
         global.set_section(Some(&section_name));
-        if section.may_be_far() && platform.large_data && platform.x86_64 && platform.elf {
+        let has_large_sections = platform.elf && Architecture::of(platform).has_large_sections;
+        if section.may_be_far() && platform.large_data && has_large_sections {
             global.use_large_code_model();
         }
         global
