@@ -2,49 +2,103 @@
 
 The program has no undefined behaviour and always ends: functions call only earlier ones, and every
 loop is counted or burns fuel. It prints a checksum and exits with 0, from `main` or from deep in a
-chain of calls.
+chain of calls. It also has the loops of narrow_loops.py.
+
+-DTHREADS=N   first runs the same code on N threads at once, each with its own data
+-DKILLED      ends with SIGKILL in place of `exit`
 """
 
 import random
 import sys
 
+import narrow_loops
+
 PRELUDE = """\
+#include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static unsigned state = 1, total, fuel, data[64];
-static int may_exit;
-static jmp_buf landing;
+#ifdef THREADS
+#define OWN static _Thread_local
+#else
+#define OWN static
+#endif
+
+OWN unsigned state = 1, total, fuel, data[64];
+OWN int may_exit;
+OWN jmp_buf landing;
+
+static void finish(void) {
+  printf("%u\\n", total);
+#ifdef KILLED
+  fflush(stdout);
+  raise(SIGKILL);
+#endif
+  exit(0);
+}
 
 static unsigned next(void) { return (state = state * 1664525 + 1013904223) >> 8; }
-static void finish(void) { printf("%u\\n", total); exit(0); }
 static void maybe_exit(unsigned x) { if (may_exit && x % 5 == 0) finish(); }
 static void jump(void) { longjmp(landing, 1); }
 __attribute__((noinline)) static void maybe_jump(unsigned x) { if (x % 23 == 0) jump(); }
 """
 
 MAIN = """\
-static unsigned (*const functions[])(unsigned, unsigned) = {{{functions}}};
-
-static void attempt(unsigned index) {{
+static void attempt(unsigned index) {
   fuel = 300;
   if (setjmp(landing))
     total++;
-  else {{
+  else {
     unsigned a = next(), b = next(), result = functions[index](a, b);
     total = total * 31 + result;
-  }}
-}}
+  }
+}
 
-int main(void) {{
-  for (unsigned i = 0; i < 64; i++) data[i] = next();
-  for (unsigned round = 0; round < 40; round++) {{
-    may_exit = round >= 30;
+static void play(unsigned rounds) {
+  while (rounds--)
     for (unsigned i = 0; i < sizeof functions / sizeof *functions; i++) attempt(i);
-  }}
+}
+
+static void work(unsigned rounds) {
+  for (unsigned i = 0; i < 64; i++) data[i] = next();
+  play(rounds);
+  total += run_narrow_loops();
+}
+
+#ifdef THREADS
+static pthread_barrier_t all_started;
+
+static void *worker(void *seed) {
+  state = (size_t)seed;
+  pthread_barrier_wait(&all_started);
+  work(300);
+  return (void *)(size_t)total;
+}
+
+static void work_on_threads(void) {
+  pthread_t threads[THREADS];
+  pthread_barrier_init(&all_started, NULL, THREADS);
+  for (size_t i = 0; i < THREADS; i++)
+    if (pthread_create(&threads[i], NULL, worker, (void *)(i + 2))) abort();
+  for (size_t i = 0; i < THREADS; i++) {
+    void *result;
+    pthread_join(threads[i], &result);
+    total += (size_t)result;
+  }
+}
+#endif
+
+int main(void) {
+#ifdef THREADS
+  work_on_threads();
+#endif
+  work(30);
+  may_exit = 1;
+  play(10);
   finish();
-}}
+}
 """
 
 
@@ -185,7 +239,8 @@ def program(seed):
         prefix = rng.choice(["", "static", "static inline", "__attribute__((noinline))"])
         define(prefix, name, writer.block(rng.randint(1, 3)) + writer.block(2))
         callees.append(name)
-    return "\n".join([*parts, MAIN.format(functions=", ".join(callees))])
+    table = f"static unsigned (*const functions[])(unsigned, unsigned) = {{{', '.join(callees)}}};"
+    return "\n".join([*parts, narrow_loops.source(rng), table, MAIN])
 
 
 if __name__ == "__main__":
