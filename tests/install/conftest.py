@@ -14,6 +14,16 @@ def pytest_addoption(parser):
     parser.addoption("--target-dir", default=ROOT / "target", help="where scripts/build has built")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Tests are skipped only for want of a tool. CI installs every tool, so there they fail."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        *_, reason = report.longrepr
+        report.outcome, report.longrepr = "failed", f"CI is set, so no test may skip. {reason}"
+    return report
+
+
 @pytest.fixture(scope="session", autouse=True)
 def release(pytestconfig):
     llvm_config = pytestconfig.getoption("--llvm-config")

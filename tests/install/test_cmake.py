@@ -158,12 +158,12 @@ def test_objects_follow_the_plugin(project, tmp_path, generator):
     assert "main.c.o" not in rebuilt
 
 
-@pytest.mark.parametrize("compiler", ["C_COMPILER=gcc", "CXX_COMPILER=g++", "C_COMPILER=clang-19"])
-def test_wrong_compiler(project, release, compiler):
-    name = compiler.split("=")[1]
-    if name == f"clang-{release}" or not shutil.which(name):
+@pytest.mark.parametrize(("language", "name"), [("C", "gcc"), ("CXX", "g++"), ("C", "clang-{}")])
+def test_wrong_compiler(project, release, language, name):
+    name = name.format(16 if release == 19 else 19)
+    if not shutil.which(name):
         pytest.skip(f"needs {name} beside the release under test")
-    message = project.configure(covered(""), f"CMAKE_{compiler}", fails=True)
+    message = project.configure(covered(""), f"CMAKE_{language}_COMPILER={name}", fails=True)
     assert f"a plugin for clang {release}, but" in message
     assert f"-DCMAKE_C_COMPILER=clang-{release}" in message
 

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import warnings
 from pathlib import Path
 
 import pytest
@@ -12,6 +11,7 @@ import manual
 from support import ROOT, run
 
 PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
+PAGES_WITH_COMMANDS = [page for page in PAGES if manual.parse(page.read_text())]
 ARTIFACTS = ("libinstrlower.so", "libinstrlower_rt.a", "instrlower-profdata")
 
 
@@ -24,15 +24,13 @@ def installed(tmp_path_factory, prefix):
     return copy
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES_WITH_COMMANDS, ids=lambda page: page.name)
 def test_page(page, installed, release, tmp_path):
     steps = manual.parse(page.read_text())
+    left_out = []
     if f"LLVM version: {release}." not in run("rustc", "-vV"):
-        for step in [step for step in steps if re.search(r"\b(cargo|rustc)\b", step.script)]:
-            warnings.warn(f"{page.name}:{step.line} needs a rustc on LLVM {release}", stacklevel=1)
-            steps.remove(step)
-    if not steps:
-        pytest.skip(f"{page.name} has no command to run")
+        left_out = [step for step in steps if re.search(r"\b(cargo|rustc)\b", step.script)]
+    steps = [step for step in steps if step not in left_out]
 
     checkout = tmp_path / "checkout"
     leftovers = shutil.ignore_patterns("target", "build")
@@ -45,7 +43,11 @@ def test_page(page, installed, release, tmp_path):
         "PATH": f"{installed / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "PKG_CONFIG_PATH": str(next(installed.rglob("pkgconfig"))),
     }
-    manual.execute(steps, checkout, tmp_path, env)
+    if steps:
+        manual.execute(steps, checkout, tmp_path, env)
+    if left_out:
+        lines = ", ".join(str(step.line) for step in left_out)
+        pytest.skip(f"the blocks at lines {lines} need a rustc on LLVM {release}")
 
 
 @pytest.mark.parametrize(
