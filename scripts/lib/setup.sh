@@ -1,11 +1,12 @@
 # What the scripts share: choosing an LLVM release, and installing what is missing.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # The scripts use these variables.
 
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 target=$(realpath -m "${CARGO_TARGET_DIR:-$root/target}")
 artifacts=$target/release
+runtime=$artifacts/libinstrlower_rt.a
 tools=$target/tools
 export CARGO_TARGET_DIR=$target
 
@@ -66,15 +67,29 @@ choose_default_release() {
     die "install LLVM 16 to 22 (headers, clang, compiler-rt, lld), with its llvm-config on PATH"
 }
 
-# Sets `release` from the arguments `[--llvm N]`.
-choose_release() {
-    local usage="usage: $0 [--llvm N], where N is an LLVM release from 16 to 22"
-    case $* in
-    "") choose_default_release ;;
-    --llvm[\ =]1[6-9] | --llvm[\ =]2[0-2]) release=${*: -1} release=${release#*=} ;;
-    -h | --help) echo "$usage" && exit ;;
-    *) die "$usage" ;;
-    esac
+# parse_arguments SYNOPSIS ARGUMENT...: takes what SYNOPSIS has of `--llvm N`, `--target ARCH` and
+# `TEST...`, and sets `release`, `arch` and `tests`.
+parse_arguments() {
+    local synopsis=$1 usage="usage: $0 $1, where N is an LLVM release from 16 to 22"
+    release='' arch='' tests=()
+    shift
+    while (($#)); do
+        [[ $1 == --*=* ]] && set -- "${1%%=*}" "${1#*=}" "${@:2}"
+        if [[ $1 == -h || $1 == --help ]]; then
+            echo "$usage" && exit
+        elif [[ $1 == --llvm && " ${releases[*]} " == *" ${2-} "* ]]; then
+            release=$2 && shift
+        elif [[ $1 == --target && $synopsis == *--target* && ${2-} ]]; then
+            arch=$2 && shift
+        elif [[ $1 != -* && $synopsis == *TEST* ]]; then
+            [[ -e $1 ]] || die "there is no test $1"
+            tests+=("$(realpath "$1")")
+        else
+            die "$usage"
+        fi
+        shift
+    done
+    [[ $release ]] || choose_default_release
 }
 
 # need PACKAGE COMMAND...: notes that PACKAGE is missing, unless COMMAND succeeds.

@@ -6,6 +6,11 @@
 -Druntime=      libinstrlower_rt.a
 -Doutput=       a directory for what the tests write
 
+To test another architecture, it runs lit where qemu starts that architecture's programs, and adds:
+
+-Demulated=     the architecture, for which `clang` and `rustc` then compile
+-Dresource_dir= a resource directory for clang, with that architecture's profile runtime
+
 In a test, `opt` and `clang` are the release's own tools, and so the reference. `%opt` and `%clang`
 load the plugin. Inputs/compare.py explains `%compare`, and Inputs/random_programs.py `%random`.
 """
@@ -17,11 +22,13 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import lit.formats
 
 config = globals()["config"]
-params = globals()["lit_config"].params
+lit_config = globals()["lit_config"]
+params = lit_config.params
 
 
 def output(*command):
@@ -30,6 +37,8 @@ def output(*command):
 
 release = int(output(params["llvm_config"], "--version").split(".")[0])
 bindir = output(params["llvm_config"], "--bindir")
+emulated = params.get("emulated")
+arch = emulated or platform.machine()
 
 config.name = f"instrlower-llvm{release}"
 config.test_format = lit.formats.ShTest(execute_external=False)
@@ -41,10 +50,29 @@ config.test_exec_root = params["output"]
 # Tests name the release's tools plainly: opt, clang, llvm-profdata, FileCheck, not.
 tools = [bindir, os.path.join(os.path.dirname(bindir), "libexec", "llvm")]
 config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
-for name in ("HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"):
+for name in (
+    "HOME",
+    "CARGO_HOME",
+    "RUSTUP_HOME",
+    "RUSTUP_TOOLCHAIN",
+    "QEMU_LD_PREFIX",
+    "QEMU_PAGESIZE",
+):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+
+if emulated:
+    # Wrappers on PATH, unlike substitutions, also reach the tests' scripts.
+    wrappers = Path(config.test_exec_root, "wrappers")
+    wrappers.mkdir(parents=True, exist_ok=True)
+    flags = {"clang": f"-resource-dir={params['resource_dir']}", "rustc": "-Clinker=clang"}
+    for tool, flag in flags.items():
+        real = shutil.which(tool, path=config.environment["PATH"])
+        command = shlex.join([real, f"--target={arch}-unknown-linux-gnu", flag])
+        (wrappers / tool).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        (wrappers / tool).chmod(0o755)
+    config.environment["PATH"] = os.pathsep.join([str(wrappers), config.environment["PATH"]])
 
 # The tool directory of every other supported release that is installed.
 others = (shutil.which(f"llvm-config-{n}") for n in range(16, 23) if n != release)
@@ -83,13 +111,22 @@ def rustc_release():
     return found and int(found[1])
 
 
-is_x86_64 = platform.machine() == "x86_64"
+# Where one of these is missing, tests are skipped. CI installs them all, so there it is an error.
+installed = {"other-releases": other_releases, "any-rustc": rustc_release()}
+if arch == "x86_64":
+    installed["i386"] = has_library("profile", "-m32")
+for name, is_there in installed.items():
+    if os.environ.get("CI") and not is_there:
+        lit_config.error(f"CI is set, but the tools for '{name}' are missing")
+
 features = {
-    "x86-64": is_x86_64,
-    "i386": is_x86_64 and has_library("profile", "-m32"),
-    "other-releases": other_releases,
+    **installed,
+    arch.replace("_", "-"): True,
+    "qemu": emulated,
     # Whether rustc is built on the release under test, or on another.
     "rustc": rustc_release() == release,
     "other-rustc": rustc_release() not in (None, release),
 }
 config.available_features.update(name for name, holds in features.items() if holds)
+if platform.system() == "Linux" and arch in ("x86_64", "aarch64"):
+    config.available_features.add("runtime")

@@ -28,8 +28,8 @@ def truth():
 
 
 def start(pool):
-    pattern = f"{pools}/{pool}/p%c.profraw"
-    return subprocess.Popen([program, truth_file], env={"LLVM_PROFILE_FILE": pattern})
+    environment = {**os.environ, "LLVM_PROFILE_FILE": f"{pools}/{pool}/p%c.profraw"}
+    return subprocess.Popen([program, truth_file], env=environment)
 
 
 def kill(process):

@@ -14,7 +14,7 @@ shutil.rmtree(directory, ignore_errors=True)
 
 
 def run():
-    environment = {"LLVM_PROFILE_FILE": f"{pool}/p%c.profraw"}
+    environment = {**os.environ, "LLVM_PROFILE_FILE": f"{pool}/p%c.profraw"}
     ran = subprocess.run([program, "none"], env=environment, capture_output=True, timeout=300)
     assert (ran.returncode, ran.stderr) == (0, b""), ran
 
