@@ -23,7 +23,16 @@ __attribute__((section("instrlower_groups"))) volatile uint64_t groups[GROUPS];
 
 static void count_in_groups(void) {
   intptr_t bias;
+#if defined(__x86_64__)
   __asm__ volatile("mov %%fs:__instrlower_counter_bias@tpoff, %0" : "=r"(bias) : : "memory");
+#elif defined(__aarch64__)
+  __asm__ volatile("mrs %0, tpidr_el0\n"
+                   "add %0, %0, :tprel_lo12:__instrlower_counter_bias\n"
+                   "ldr %0, [%0]"
+                   : "=r"(bias) : : "memory");
+#else
+#error "read the thread's bias"
+#endif
   volatile uint64_t *own = (volatile uint64_t *)((intptr_t)groups + bias);
   own[0] += 1;
   own[GROUPS - 1] += 10;

@@ -7,7 +7,7 @@
 // RUN: %check --files 5 tick=4000000 dropped=4 -- %t
 // RUN: %check --modes pool --status=-6 tick=4000000 dropped=4 -- %t abort
 
-// RUN: %{rustc} -Clinker-features=-lld -Cpanic=abort -o %t
+// RUN: %{rustc} -Zunstable-options -Clinker-features=-lld -Cpanic=abort -o %t
 // RUN: %check tick=4000000 dropped=4 -- %t
 
 // rustc's LTO makes every symbol local that it does not know.

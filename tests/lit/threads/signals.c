@@ -13,19 +13,20 @@
 
 COUNTED(tick)
 
-static atomic_long ticks;
+static atomic_long ticks, handled;
 
 static void handler(int number) {
   tick();
-  ticks++;
+  handled++;
 }
 
 // The handler has 8 KiB of stack beyond the kernel's frame, and then a guard page.
 UNCOUNTED static void *raise_before_counting(void *unused) {
-  size_t size = getauxval(AT_MINSIGSTKSZ) + 8192;
-  char *pages = mmap(NULL, size + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  mprotect(pages, 4096, PROT_NONE);
-  ENSURE(sigaltstack(&(stack_t){.ss_sp = pages + 4096, .ss_size = size}, NULL) == 0);
+  size_t frame = getauxval(AT_MINSIGSTKSZ) ?: sysconf(_SC_MINSIGSTKSZ);
+  size_t size = frame + 8192, page = getauxval(AT_PAGESZ);
+  char *pages = mmap(NULL, size + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(pages, page, PROT_NONE);
+  ENSURE(sigaltstack(&(stack_t){.ss_sp = pages + page, .ss_size = size}, NULL) == 0);
   errno = EDOM;
   raise(SIGALRM);
   ENSURE(errno == EDOM);
@@ -76,7 +77,12 @@ int main(int argc, char **argv) {
       join(start(tick_under_fire));
       join(other);
     }
-    printf("tick=%ld\n", ticks);
+#ifdef __x86_64__
+    printf("tick=%ld\n", ticks + handled);
+#else
+    // An update is a load, an add and a store. A handler that runs between them loses its count.
+    printf("tick=%ld..%ld\n", ticks, ticks + handled);
+#endif
   }
   SCENARIO("cancelled") join(start(count_with_cancellation_pending));
 }

@@ -1,4 +1,5 @@
 // The slow path leaves a function's arguments, and every other register, as they were.
+// REQUIRES: x86-64
 
 // RUN: %clang_tuned %frontend %s %runtime -o %t
 // RUN: %check -- %t
