@@ -2,6 +2,13 @@
 
 use std::io;
 
+// The causes of `ReadError::Unsupported` that several readers give.
+pub(crate) const CORRELATED_UNSUPPORTED: &str = "correlated raw profiles, whose function records \
+    stay in the binary, are not supported; convert this one with llvm-profdata first";
+pub(crate) const MEMPROF_UNSUPPORTED: &str = "MemProf (heap profile) data is not supported";
+pub(crate) const SAMPLE_UNSUPPORTED: &str =
+    "sample profiles are not supported, only instrumentation profiles";
+
 /// Why the bytes of one file gave no profile.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

@@ -1,6 +1,7 @@
 //! Profile kinds: their version-word bits, their text keywords, and which may merge.
 
 use crate::ReadError;
+use crate::error::{CORRELATED_UNSUPPORTED, MEMPROF_UNSUPPORTED};
 
 bitflags::bitflags! {
     /// What a profile's counters mean. Each flag is its bit in the version word.
@@ -27,9 +28,6 @@ bitflags::bitflags! {
 
 const DEBUG_INFO_CORRELATION: u64 = 1 << 59;
 const MEMPROF: u64 = 1 << 62;
-pub(crate) const CORRELATED: &str = "correlated raw profiles, whose function records stay in the \
-    binary, are not supported; convert this one with llvm-profdata first";
-pub(crate) const MEMPROF_UNSUPPORTED: &str = "MemProf (heap profile) data is not supported";
 
 /// A line of a text profile's header.
 pub(crate) struct Keyword {
@@ -181,7 +179,7 @@ impl ProfileKind {
             ReadError::Unsupported(if flags & MEMPROF != 0 {
                 MEMPROF_UNSUPPORTED.into()
             } else if flags & DEBUG_INFO_CORRELATION != 0 {
-                CORRELATED.into()
+                CORRELATED_UNSUPPORTED.into()
             } else {
                 let bit = (flags & !Self::all().bits()).trailing_zeros();
                 format!("unknown flag (bit {bit}) in the version word {word:#018x}")

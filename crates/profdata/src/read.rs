@@ -2,15 +2,13 @@
 
 use std::io::Read;
 
-use crate::kind::MEMPROF_UNSUPPORTED;
+use crate::error::{MEMPROF_UNSUPPORTED, SAMPLE_UNSUPPORTED};
 use crate::limits::{MAX_FILE_SIZE, check_file_size};
 use crate::{Profile, ReadError, indexed, raw, text};
 
 /// Enough of a file to tell its format.
 const HEAD_SIZE: usize = 1024;
 const PAGE_SIZE: usize = 4096;
-pub(crate) const SAMPLE_UNSUPPORTED: &str =
-    "sample profiles are not supported, only instrumentation profiles";
 
 enum Detected {
     Raw,

@@ -13,6 +13,9 @@ use crate::{Function, ReadError, ValueCount, ValueKind};
 
 const NAME_SEPARATOR: u8 = 1;
 const INFLATE_STEP: u64 = 128 << 10;
+
+// What errors call the sections.
+pub(crate) const RECORDS: &str = "function records";
 pub(crate) const VALUE_BLOCKS: &str = "value blocks";
 pub(crate) const BINARY_IDS: &str = "binary ids";
 pub(crate) const VTABLE_NAMES: &str = "vtable names";

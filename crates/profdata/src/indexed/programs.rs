@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, RwLock};
 
 use foldhash::fast::RandomState;
 
-use super::read::RECORDS;
 use crate::name_map::NameMap;
 use crate::profile::{FunctionTable, Record, Span};
+use crate::sections::RECORDS;
 use crate::{NameHash, ReadError};
 
 const KEPT: usize = 8;

@@ -4,17 +4,16 @@ use super::header::{Header, Layout, Section};
 use super::programs::{Programs, TableBuilder};
 use crate::active::active_records;
 use crate::bytes::{ByteOrder, Cursor, WORD};
-use crate::kind::MEMPROF_UNSUPPORTED;
+use crate::error::MEMPROF_UNSUPPORTED;
 use crate::limits::Allowance;
 use crate::profile::{Record, SiteSpan, Span};
 use crate::sections::{
-    BINARY_IDS, VTABLE_NAMES, read_binary_ids, read_value_block, read_vtable_names,
+    BINARY_IDS, RECORDS, VTABLE_NAMES, read_binary_ids, read_value_block, read_vtable_names,
 };
 use crate::{Format, FunctionHash, NameHash, Profile, ProfileKind, ReadError, Trace};
 
 const SUMMARY: &str = "summary";
 const TABLE: &str = "hash table";
-pub(super) const RECORDS: &str = "function records";
 /// What ends nearly every name's data.
 const EMPTY_VALUE_BLOCK: [u8; WORD] = [8, 0, 0, 0, 0, 0, 0, 0];
 const TRACES: &str = "temporal traces";

@@ -2,11 +2,10 @@
 
 use crate::bytes::{ByteOrder, Cursor, WORD};
 use crate::profile::{Record, SiteSpan, Span};
-use crate::sections::VALUE_BLOCKS;
+use crate::sections::{RECORDS, VALUE_BLOCKS};
 use crate::{FunctionHash, NameHash, ProfileKind, ReadError};
 
 const HEADER: &str = "header";
-pub(super) const RECORDS: &str = "function records";
 
 /// Each magic number, with the byte order and pointer size that it announces.
 pub(super) const MAGICS: [([u8; WORD], ByteOrder, usize); 4] = [

@@ -8,17 +8,17 @@ mod addresses;
 mod layout;
 mod programs;
 
-use layout::{Header, MAGICS, RECORDS};
+use layout::{Header, MAGICS};
 use programs::NAMES;
 pub(crate) use programs::Programs;
 
 use crate::active::active_records;
 use crate::bytes::{ByteOrder, Cursor, WORD};
-use crate::kind::CORRELATED;
+use crate::error::CORRELATED_UNSUPPORTED;
 use crate::limits::Allowance;
 use crate::profile::{FunctionTable, Site};
 use crate::sections::{
-    VALUE_BLOCKS, VTABLE_NAMES, read_binary_ids, read_value_block, read_vtable_names,
+    RECORDS, VALUE_BLOCKS, VTABLE_NAMES, read_binary_ids, read_value_block, read_vtable_names,
 };
 use crate::{Format, NameHash, Profile, ProfileKind, ReadError, Trace};
 
@@ -67,7 +67,7 @@ impl RawFile<'_> {
         let cursor = &mut self.cursor;
         let header = Header::read(cursor)?;
         if header.record_count == 0 && header.counter_count > 0 {
-            return Err(ReadError::Unsupported(CORRELATED.into()));
+            return Err(ReadError::Unsupported(CORRELATED_UNSUPPORTED.into()));
         }
         let binary_ids = read_binary_ids(cursor, header.binary_ids_size)?;
         let records = cursor.array(header.record_count, header.record_fields().size, RECORDS)?;

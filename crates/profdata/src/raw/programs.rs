@@ -9,11 +9,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::layout::{Header, RECORDS};
+use super::layout::Header;
 use crate::bytes::WORD;
 use crate::limits::Allowance;
 use crate::profile::{FunctionTable, Record, Site, Span};
-use crate::sections::{name_spans, unpack_names};
+use crate::sections::{RECORDS, name_spans, unpack_names};
 use crate::{NameHash, ReadError};
 
 pub(super) const NAMES: &str = "names";

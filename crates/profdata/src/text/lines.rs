@@ -4,7 +4,7 @@ use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::HASH_COMMENT;
+use super::syntax::HASH_COMMENT;
 use crate::ReadError;
 
 /// A text file's bytes without a byte-order mark, and as UTF-8 if the mark said UTF-16.

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use super::lines::{Line, Lines, decode_text};
-use super::{BITMAP_COMMENT, EXTERNAL_SYMBOL, HASH_COMMENT, VALUE_KINDS_COMMENT};
-use crate::kind::MEMPROF_UNSUPPORTED;
+use super::syntax::{BITMAP_COMMENT, EXTERNAL_SYMBOL, HASH_COMMENT, VALUE_KINDS_COMMENT};
+use crate::error::{MEMPROF_UNSUPPORTED, SAMPLE_UNSUPPORTED};
 use crate::profile::{FunctionTable, Record, Site, SiteSpan, Span};
-use crate::read::SAMPLE_UNSUPPORTED;
 use crate::{
     FunctionHash, NameHash, Profile, ProfileKind, ReadError, Trace, ValueCount, ValueKind,
 };

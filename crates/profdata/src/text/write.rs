@@ -4,7 +4,7 @@ use std::io::Write;
 
 use foldhash::HashMap;
 
-use super::{BITMAP_COMMENT, EXTERNAL_SYMBOL, HASH_COMMENT, VALUE_KINDS_COMMENT};
+use super::syntax::{BITMAP_COMMENT, EXTERNAL_SYMBOL, HASH_COMMENT, VALUE_KINDS_COMMENT};
 use crate::{Function, NameHash, Profile, ProfileKind, ValueKind, WriteError};
 
 macro_rules! put_line {

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use crate::args::MergeArgs;
 use crate::output::{Output, is_standard_stream, is_temporary};
-use crate::report;
+use crate::report::report;
 
 const MAX_LIST_SIZE: u64 = 1 << 30;
 

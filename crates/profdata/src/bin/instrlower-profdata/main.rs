@@ -8,20 +8,16 @@ mod llvm_syntax;
 mod merge;
 mod output;
 mod pipeline;
+mod report;
 mod show;
 
-use std::fmt::Display;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
 use args::{Cli, Command};
-
-/// Prints a message. With standard error closed there is nobody left to tell.
-fn report(level: &str, message: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{level}: {message:#}");
-}
+use report::report;
 
 fn run() -> anyhow::Result<ExitCode> {
     let arguments = llvm_syntax::normalise(std::env::args_os(), &Cli::command())?;

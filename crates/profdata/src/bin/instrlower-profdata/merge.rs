@@ -9,7 +9,8 @@ use instrlower_profdata::{MergeOptions, Merged, Merger, Target, WriteError};
 use crate::args::{FailureMode, MergeArgs};
 use crate::inputs::{self, Input};
 use crate::output::Output;
-use crate::{pipeline, report};
+use crate::pipeline;
+use crate::report::report;
 
 const RELEASE_VARIABLE: &str = "INSTRLOWER_FOR_LLVM";
 /// What `--write-prev-version` means to every release that has it.

@@ -5,7 +5,7 @@ use std::io::Result;
 use instrlower_profdata::{Format, Function, NameHash, ValueCount, ValueKind};
 use serde_json::{Value, json};
 
-use super::View;
+use super::view::View;
 
 pub(super) fn write(out: &mut Vec<u8>, view: &View) -> Result<()> {
     let (format, version) = match view.format {

@@ -5,7 +5,7 @@ use std::io::{Result, Write};
 
 use instrlower_profdata::{Format, Function, NameHash, ProfileKind, ValueKind};
 
-use super::View;
+use super::view::View;
 
 /// The words for one kind of value.
 struct Labels {

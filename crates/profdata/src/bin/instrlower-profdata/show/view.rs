@@ -1,0 +1,140 @@
+//! What `show` prints: the functions, names and statistics that its options select.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+use instrlower_profdata::{
+    Cutoff, Format, Function, NameHash, Profile, ProfileKind, Summary, Trace,
+};
+
+use crate::args::ShowArgs;
+
+/// One file, seen through the options.
+pub struct View<'a> {
+    pub args: &'a ShowArgs,
+    profiles: &'a [Profile],
+    pub format: Format,
+    pub kind: ProfileKind,
+    pub functions: Vec<Function<'a>>,
+    pub summary: Summary,
+    names: HashMap<NameHash, &'a [u8]>,
+}
+
+impl<'a> View<'a> {
+    pub fn new(args: &'a ShowArgs, profiles: &'a [Profile]) -> Self {
+        let (format, kind) = profiles
+            .first()
+            .map(|first| (first.format(), first.kind()))
+            .unwrap_or_default();
+        let in_view = |function: &Function| {
+            kind.is_frontend_instrumentation()
+                || function.hash().is_context_sensitive() == args.showcs
+        };
+        let functions: Vec<_> = profiles
+            .iter()
+            .flat_map(Profile::functions)
+            .filter(in_view)
+            .collect();
+        let summary = Summary::of(functions.iter().copied());
+        let names = profiles.iter().flat_map(Profile::names).collect();
+        Self {
+            args,
+            profiles,
+            format,
+            kind,
+            functions,
+            summary,
+            names,
+        }
+    }
+
+    pub fn lists_functions(&self) -> bool {
+        self.args.all_functions || self.args.function.is_some()
+    }
+
+    /// The functions to print in full. With `--demangle`, either spelling of a name may match.
+    pub fn listed(&self) -> Vec<Function<'a>> {
+        let wanted = self
+            .args
+            .function
+            .as_ref()
+            .map(|text| text.as_encoded_bytes());
+        let matches =
+            |name: &[u8]| wanted.is_some_and(|wanted| memchr::memmem::find(name, wanted).is_some());
+        let is_listed = |function: &Function| {
+            self.args.all_functions
+                || wanted.is_some()
+                    && (matches(function.name()) || matches(&self.spell(function.name())))
+        };
+        self.functions.iter().copied().filter(is_listed).collect()
+    }
+
+    /// The `--topn` functions, each with its largest count.
+    pub fn hottest(&self) -> Vec<(Function<'a>, u64)> {
+        let counted = self
+            .functions
+            .iter()
+            .filter(|function| function.pseudo_count().is_none());
+        let mut hottest: Vec<_> = counted
+            .map(|&function| {
+                (
+                    function,
+                    function.counters().iter().copied().fold(0, u64::max),
+                )
+            })
+            .collect();
+        hottest.sort_by_key(|&(_, count)| Reverse(count));
+        hottest.truncate(self.args.topn);
+        hottest
+    }
+
+    pub fn cutoffs(&self) -> Vec<Cutoff> {
+        match self.args.detailed_summary_cutoffs.as_slice() {
+            [] => self.summary.cutoffs(&Summary::DEFAULT_CUTOFFS),
+            chosen => self.summary.cutoffs(chosen),
+        }
+    }
+
+    pub fn binary_ids(&self) -> Vec<String> {
+        let ids = self.profiles.iter().flat_map(Profile::binary_ids);
+        ids.map(|id| id.iter().map(|byte| format!("{byte:02x}")).collect())
+            .collect()
+    }
+
+    /// The traces, and how many they were sampled from. A file's last profile has them all.
+    pub fn traces(&self) -> (&'a [Trace], u64) {
+        self.profiles
+            .last()
+            .map_or((&[], 0), |last| (last.traces(), last.traces_seen()))
+    }
+
+    pub fn name_of(&self, hash: NameHash) -> Option<Cow<'a, [u8]>> {
+        self.names.get(&hash).map(|name| self.spell(name))
+    }
+
+    /// A name as the user asked to see it.
+    pub fn spell<'n>(&self, name: &'n [u8]) -> Cow<'n, [u8]> {
+        let demangled = if self.args.demangle {
+            demangle(name)
+        } else {
+            None
+        };
+        demangled.map_or(Cow::Borrowed(name), Cow::Owned)
+    }
+}
+
+/// Demangles the symbol in a name. That of a local function follows its file and `:` or `;`.
+fn demangle(name: &[u8]) -> Option<Vec<u8>> {
+    let (file, symbol) =
+        name.split_at(memchr::memrchr2(b':', b';', name).map_or(0, |separator| separator + 1));
+    // Without this, a C function called `f` would demangle as the type `float`.
+    let symbol = str::from_utf8(symbol)
+        .ok()
+        .filter(|symbol| symbol.starts_with('_'))?;
+    let readable = match rustc_demangle::try_demangle(symbol) {
+        Ok(rust) => format!("{rust:#}"),
+        Err(_) => cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok()?,
+    };
+    Some([file, readable.as_bytes()].concat())
+}

@@ -1,0 +1,9 @@
+//! The fixed strings that the text reader and writer share.
+
+/// Stands for a call target or vtable whose name is not known.
+pub(super) const EXTERNAL_SYMBOL: &[u8] = b"** External Symbol **";
+
+// Comments mean nothing in the grammar, but these ones tell a cut file or an odd name.
+pub(super) const HASH_COMMENT: &str = "# Func Hash:";
+pub(super) const BITMAP_COMMENT: &str = "# Num Bitmap Bytes:";
+pub(super) const VALUE_KINDS_COMMENT: &str = "# Num Value Kinds:";
