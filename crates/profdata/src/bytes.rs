@@ -1,8 +1,8 @@
 //! Bounds-checked reading, and little-endian writing. All byte casts are here.
 
-use crate::ReadError;
+pub(crate) use instrlower_format::raw::WORD;
 
-pub(crate) const WORD: usize = 8;
+use crate::ReadError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ByteOrder {

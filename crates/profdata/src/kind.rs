@@ -1,5 +1,7 @@
 //! Profile kinds: their version-word bits, their text keywords, and which may merge.
 
+use instrlower_format::version_word;
+
 use crate::ReadError;
 use crate::error::{CORRELATED_UNSUPPORTED, MEMPROF_UNSUPPORTED};
 
@@ -10,24 +12,21 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct ProfileKind: u64 {
         /// Every loop entry has a counter.
-        const LOOP_ENTRIES_INSTRUMENTATION = 1 << 55;
+        const LOOP_ENTRIES_INSTRUMENTATION = version_word::LOOP_ENTRIES_INSTRUMENTATION;
         /// Counters were placed on LLVM IR, not by the front end.
-        const IR_INSTRUMENTATION = 1 << 56;
+        const IR_INSTRUMENTATION = version_word::IR_INSTRUMENTATION;
         /// Some functions were counted after inlining.
-        const CONTEXT_SENSITIVE = 1 << 57;
+        const CONTEXT_SENSITIVE = version_word::CONTEXT_SENSITIVE;
         /// Each function's first counter is that of its entry.
-        const FUNCTION_ENTRY_INSTRUMENTATION = 1 << 58;
+        const FUNCTION_ENTRY_INSTRUMENTATION = version_word::FUNCTION_ENTRY_INSTRUMENTATION;
         /// A run recorded only whether each block ran.
-        const SINGLE_BYTE_COVERAGE = 1 << 60;
+        const SINGLE_BYTE_COVERAGE = version_word::SINGLE_BYTE_COVERAGE;
         /// Only function entries were recorded.
-        const FUNCTION_ENTRY_ONLY = 1 << 61;
+        const FUNCTION_ENTRY_ONLY = version_word::FUNCTION_ENTRY_ONLY;
         /// The order in which functions first ran was recorded.
-        const TEMPORAL_PROFILE = 1 << 63;
+        const TEMPORAL_PROFILE = version_word::TEMPORAL_PROFILE;
     }
 }
-
-const DEBUG_INFO_CORRELATION: u64 = 1 << 59;
-const MEMPROF: u64 = 1 << 62;
 
 /// A line of a text profile's header.
 pub(crate) struct Keyword {
@@ -174,11 +173,11 @@ impl ProfileKind {
 
     /// The flags in the upper half of a version word.
     pub(crate) fn from_version_word(word: u64) -> Result<Self, ReadError> {
-        let flags = word & !u64::from(u32::MAX);
+        let flags = version_word::flags(word);
         Self::from_bits(flags).ok_or_else(|| {
-            ReadError::Unsupported(if flags & MEMPROF != 0 {
+            ReadError::Unsupported(if flags & version_word::MEMPROF != 0 {
                 MEMPROF_UNSUPPORTED.into()
-            } else if flags & DEBUG_INFO_CORRELATION != 0 {
+            } else if flags & version_word::DEBUG_INFO_CORRELATION != 0 {
                 CORRELATED_UNSUPPORTED.into()
             } else {
                 let bit = (flags & !Self::all().bits()).trailing_zeros();

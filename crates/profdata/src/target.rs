@@ -6,6 +6,8 @@
 
 use std::collections::BTreeSet;
 
+use instrlower_format::raw;
+
 use crate::indexed::Layout;
 use crate::{Format, Function, FunctionHash, Profile, ProfileKind, ValueKind, WriteError};
 
@@ -17,20 +19,31 @@ const LOOP_ENTRIES_SINCE: u32 = 12;
 /// Front-end hashes have 60 bits, not 64.
 const NARROW_HASHES_SINCE: u32 = 13;
 
-/// Each LLVM release, the raw version that its programs write, and the indexed version it writes.
-const RELEASES: [(u32, u32, u32); 11] = [
-    (12, 5, 7),
-    (13, 7, 7),
-    (14, 8, 7),
-    (15, 8, 8),
-    (16, 8, 9),
-    (17, 8, 10),
-    (18, 9, 11),
-    (19, 10, 12),
-    (20, 10, 12),
-    (21, 10, 12),
-    (22, 10, 13),
+/// Each LLVM release, and the indexed version that it writes.
+const RELEASES: [(u32, u32); 11] = [
+    (12, 7),
+    (13, 7),
+    (14, 7),
+    (15, 8),
+    (16, 9),
+    (17, 10),
+    (18, 11),
+    (19, 12),
+    (20, 12),
+    (21, 12),
+    (22, 13),
 ];
+
+/// The indexed versions of the releases whose programs write this raw version, oldest first.
+fn versions_for_raw(raw_version: u32) -> impl Iterator<Item = u32> {
+    let writes_it = move |&(release, _): &(u32, u32)| {
+        raw::Layout::of_release(release).is_some_and(|layout| layout.version == raw_version)
+    };
+    RELEASES
+        .into_iter()
+        .filter(writes_it)
+        .map(|(_, version)| version)
+}
 
 /// Which indexed version to write. The default is the oldest that suits every compiler that could
 /// have made the inputs, and that has a place for all their counts.
@@ -161,10 +174,7 @@ impl Origins {
     /// Further runs of a program have the same hashes, so only a `new_program`'s are examined.
     pub fn note(&mut self, name: &str, profile: &Profile, new_program: bool) {
         let version = match profile.format {
-            Format::Raw(raw) => RELEASES
-                .iter()
-                .find(|&&(_, known, _)| known == raw)
-                .map(|&(.., indexed)| indexed),
+            Format::Raw(raw) => versions_for_raw(raw).next(),
             Format::Indexed(version) => Some(version),
             Format::Text => None,
         };
@@ -211,7 +221,11 @@ impl Origins {
         }
         let (may_be_narrow, convincing) = match profile.format {
             Format::Indexed(version) => (version >= NARROW_HASHES_SINCE, !digests.is_empty()),
-            Format::Raw(..10) => (false, false),
+            Format::Raw(raw)
+                if versions_for_raw(raw).all(|version| version < NARROW_HASHES_SINCE) =>
+            {
+                (false, false)
+            }
             Format::Raw(_) | Format::Text => (true, digests.len() == CONVINCING_DIGESTS),
         };
         self.any_digest |= may_be_narrow && !digests.is_empty();

@@ -1,5 +1,7 @@
 //! What each indexed version holds, and the header that says where.
 
+use instrlower_format::version_word;
+
 use crate::bytes::{Cursor, Put, WORD};
 use crate::{ProfileKind, ReadError};
 
@@ -82,8 +84,8 @@ pub(super) struct Header {
 impl Header {
     pub fn read(cursor: &mut Cursor) -> Result<Self, ReadError> {
         cursor.take(MAGIC.len() as u64, HEADER)?;
-        let version_word = cursor.word(HEADER)?;
-        let version = version_word as u32;
+        let word = cursor.word(HEADER)?;
+        let version = version_word::version(word);
         if !(1..=Layout::NEWEST).contains(&version) {
             let cause = format!(
                 "indexed version {version} is not supported, only 1 to {}",
@@ -91,7 +93,7 @@ impl Header {
             );
             return Err(ReadError::Unsupported(cause));
         }
-        let kind = ProfileKind::from_version_word(version_word)?;
+        let kind = ProfileKind::from_version_word(word)?;
         let _unused = cursor.word(HEADER)?;
         let hash_type = cursor.word(HEADER)?;
         if hash_type != MD5_HASH_TYPE {

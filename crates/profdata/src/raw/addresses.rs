@@ -1,8 +1,9 @@
 //! Turns the addresses that value sites saw into name hashes, which mean the same in every run.
 
 use foldhash::HashMap;
+use instrlower_format::raw::RecordField;
 
-use super::layout::Header;
+use super::header::Header;
 use crate::bytes::WORD;
 use crate::profile::{FunctionTable, Site};
 use crate::{ValueCount, ValueKind};
@@ -48,9 +49,9 @@ fn name_callees(header: &Header, records: &[u8], table: &FunctionTable, sites: &
     for_each_value(table, sites, ValueKind::CallTarget, |seen| {
         callees.insert(seen.value, UNKNOWN);
     });
-    let fields = header.record_fields();
-    for (bytes, record) in records.chunks_exact(fields.size).zip(&table.records) {
-        let address = header.pointer(bytes, fields.address);
+    let layout = header.record_layout;
+    for (bytes, record) in records.chunks_exact(layout.size).zip(&table.records) {
+        let address = header.pointer(bytes, layout.offset(RecordField::FunctionAddress));
         if address != 0
             && let Some(name @ &mut UNKNOWN) = callees.get_mut(&address)
         {

@@ -1,14 +1,15 @@
 //! Reads raw profiles, which instrumented programs write.
 //!
-//! A file is one or more profiles, with zeros between them. Each is, in the target's byte order:
-//! header, binary ids, function records, counters, MC/DC bitmap, names, vtable records, vtable
-//! names, and a value block for each record that has value sites.
+//! A file is one or more profiles, with zeros between them. [`instrlower_format::raw`] has the
+//! layout of each.
 
 mod addresses;
-mod layout;
+mod header;
 mod programs;
+mod records;
 
-use layout::{Header, MAGICS};
+use header::Header;
+pub(crate) use header::begins;
 use programs::NAMES;
 pub(crate) use programs::Programs;
 
@@ -24,12 +25,6 @@ use crate::{Format, NameHash, Profile, ProfileKind, ReadError, Trace};
 
 const COUNTERS: &str = "counters";
 const BITMAP: &str = "MC/DC bitmap";
-
-/// Whether `bytes` begin with a magic number, or are the cut beginning of one.
-pub(crate) fn begins(bytes: &[u8]) -> bool {
-    let head = &bytes[..bytes.len().min(WORD)];
-    MAGICS.iter().any(|(magic, ..)| magic.starts_with(head))
-}
 
 pub(crate) fn read(bytes: &[u8], programs: &Programs) -> Result<Vec<Profile>, ReadError> {
     let mut file = RawFile {
@@ -66,23 +61,24 @@ impl RawFile<'_> {
     fn read_profile(&mut self, programs: &Programs) -> Result<Profile, ReadError> {
         let cursor = &mut self.cursor;
         let header = Header::read(cursor)?;
-        if header.record_count == 0 && header.counter_count > 0 {
+        let fields = &header.fields;
+        if fields.record_count == 0 && fields.counter_count > 0 {
             return Err(ReadError::Unsupported(CORRELATED_UNSUPPORTED.into()));
         }
-        let binary_ids = read_binary_ids(cursor, header.binary_ids_size)?;
-        let records = cursor.array(header.record_count, header.record_fields().size, RECORDS)?;
-        cursor.take(header.padding_before_counters, COUNTERS)?;
-        let counters = cursor.array(header.counter_count, header.counter_size(), COUNTERS)?;
-        cursor.take(header.padding_after_counters, COUNTERS)?;
-        let bitmaps = cursor.take(header.bitmap_size, BITMAP)?;
-        cursor.take(header.padding_after_bitmap, BITMAP)?;
-        let names = cursor.padded(header.names_size, NAMES)?;
+        let binary_ids = read_binary_ids(cursor, fields.binary_ids_size)?;
+        let records = cursor.array(fields.record_count, header.record_layout.size, RECORDS)?;
+        cursor.take(fields.padding_before_counters, COUNTERS)?;
+        let counters = cursor.array(fields.counter_count, header.counter_size(), COUNTERS)?;
+        cursor.take(fields.padding_after_counters, COUNTERS)?;
+        let bitmaps = cursor.take(fields.bitmap_size, BITMAP)?;
+        cursor.take(fields.padding_after_bitmap, BITMAP)?;
+        let names = cursor.padded(fields.names_size, NAMES)?;
         let vtables = cursor.array(
-            header.vtable_count,
+            fields.vtable_count,
             header.vtable_record_size(),
             "vtable records",
         )?;
-        let vtable_names = cursor.padded(header.vtable_names_size, VTABLE_NAMES)?;
+        let vtable_names = cursor.padded(fields.vtable_names_size, VTABLE_NAMES)?;
 
         let table = programs.table(&header, records, names, &mut self.allowance)?;
         let (mut sites, lacks_value_blocks) = self.read_sites(&table)?;
@@ -91,7 +87,7 @@ impl RawFile<'_> {
             self.note_first_runs(&header, &table, counters);
         }
         let mut profile = Profile {
-            format: Format::Raw(header.version()),
+            format: Format::Raw(header.layout.version),
             kind: header.kind,
             table,
             counters: match header.counter_size() {

@@ -9,7 +9,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::layout::Header;
+use super::header::Header;
+use super::records;
 use crate::bytes::WORD;
 use crate::limits::Allowance;
 use crate::profile::{FunctionTable, Record, Site, Span};
@@ -49,11 +50,11 @@ impl Unpacked {
     fn fits(&self, header: &Header, records: &[u8]) -> Result<bool, ReadError> {
         if let Some((known_header, known_records)) = self.specimen.get()
             && header == known_header
-            && header.same_but_for_addresses(known_records, records)
+            && records::equal_but_for_relocations(header.record_layout, known_records, records)
         {
             return Ok(true);
         }
-        let fits = header.decode_records(records, |index, record| {
+        let fits = records::decode(header, records, |index, record| {
             let known = &self.table.records[index];
             *known
                 == Record {
@@ -107,7 +108,7 @@ impl Programs {
     fn candidate(&self, header: &Header, names: &[u8], rejected: &[Arc<Program>]) -> Arc<Program> {
         let mut recent = self.recent.lock().expect("no holder of this lock panics");
         let found = recent.iter().position(|program| {
-            program.record_count == header.record_count
+            program.record_count == header.fields.record_count
                 && !rejected.iter().any(|other| Arc::ptr_eq(other, program))
                 && program.names_section == names
         });
@@ -116,7 +117,7 @@ impl Programs {
             .unwrap_or_else(|| {
                 Arc::new(Program {
                     names_section: names.to_vec(),
-                    record_count: header.record_count,
+                    record_count: header.fields.record_count,
                     unpacked: OnceLock::new(),
                 })
             });
@@ -140,8 +141,8 @@ fn unpack(
     names: &[u8],
     allowance: &mut Allowance,
 ) -> Result<FunctionTable, ReadError> {
-    let mut records = Vec::with_capacity(header.record_count as usize);
-    header.decode_records(section, |_, record| {
+    let mut records = Vec::with_capacity(header.fields.record_count as usize);
+    records::decode(header, section, |_, record| {
         records.push(record);
         true
     })?;

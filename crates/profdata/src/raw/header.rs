@@ -1,0 +1,93 @@
+//! Reads a raw header, which says how to decode the rest of the profile.
+
+use instrlower_format::raw::{self, Layout, MAGIC_32, MAGIC_64, RecordLayout};
+use instrlower_format::version_word;
+
+use crate::bytes::{ByteOrder, Cursor, WORD};
+use crate::{ProfileKind, ReadError};
+
+const HEADER: &str = "header";
+
+/// Each magic number, with the byte order and pointer size that it announces.
+const MAGICS: [([u8; WORD], ByteOrder, usize); 4] = [
+    (MAGIC_64.to_le_bytes(), ByteOrder::Little, 8),
+    (MAGIC_32.to_le_bytes(), ByteOrder::Little, 4),
+    (MAGIC_64.to_be_bytes(), ByteOrder::Big, 8),
+    (MAGIC_32.to_be_bytes(), ByteOrder::Big, 4),
+];
+
+/// Whether `bytes` begin with a magic number, or are a truncated one.
+pub(crate) fn begins(bytes: &[u8]) -> bool {
+    let head = &bytes[..bytes.len().min(WORD)];
+    MAGICS.iter().any(|(magic, ..)| magic.starts_with(head))
+}
+
+/// A raw header, with what its magic number and version word imply.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Header {
+    pub layout: Layout,
+    pub record_layout: RecordLayout,
+    pub order: ByteOrder,
+    pub pointer_size: usize,
+    pub kind: ProfileKind,
+    pub fields: raw::Header,
+}
+
+impl Header {
+    /// Reads a header, and sets the cursor to its byte order.
+    pub fn read(cursor: &mut Cursor) -> Result<Self, ReadError> {
+        let offset = cursor.position();
+        let magic = cursor.take(WORD as u64, HEADER)?;
+        let Some(&(_, order, pointer_size)) = MAGICS.iter().find(|(known, ..)| known == magic)
+        else {
+            let cause =
+                format!("a profile ends at offset {offset}, and what follows is not another");
+            return Err(ReadError::malformed(HEADER, cause));
+        };
+        cursor.order = order;
+        let word = cursor.word(HEADER)?;
+        let version = version_word::version(word);
+        let Some(layout) = Layout::of_version(version) else {
+            let cause = format!(
+                "raw version {version} is not supported, only 5 and 7 to 10 (LLVM 11 to 22)"
+            );
+            return Err(ReadError::Unsupported(cause));
+        };
+        let kind = ProfileKind::from_version_word(word)?;
+        let mut fields = raw::Header::read(layout, || cursor.word(HEADER))?;
+        let last_value_kind = fields.last_value_kind;
+        if last_value_kind >= layout.value_kinds() as u64 {
+            let cause = format!("value kind {last_value_kind} is unknown in raw version {version}");
+            return Err(ReadError::Unsupported(cause));
+        }
+        // Unused addresses are cleared, so that runs of one program have equal headers under ASLR.
+        fields.names_delta = 0;
+        if fields.bitmap_size == 0 {
+            fields.bitmap_delta = 0;
+        }
+        Ok(Self {
+            layout,
+            record_layout: RecordLayout::new(layout, pointer_size),
+            order,
+            pointer_size,
+            kind,
+            fields,
+        })
+    }
+
+    pub fn counter_size(&self) -> usize {
+        version_word::counter_size(self.kind.bits())
+    }
+
+    pub fn vtable_record_size(&self) -> usize {
+        raw::vtable_record_size(self.pointer_size)
+    }
+
+    #[inline(always)]
+    pub fn pointer(&self, bytes: &[u8], offset: usize) -> u64 {
+        match self.pointer_size {
+            4 => self.order.u32(bytes, offset).into(),
+            _ => self.order.u64(bytes, offset),
+        }
+    }
+}
