@@ -1,6 +1,7 @@
-//! What can go wrong. No error names its own file: the caller knows which one it passed.
+//! What can go wrong, at each step.
 
 use std::io;
+use std::path::PathBuf;
 
 // The causes of `ReadError::Unsupported` that several readers give.
 pub(crate) const CORRELATED_UNSUPPORTED: &str = "correlated raw profiles, whose function records \
@@ -9,7 +10,29 @@ pub(crate) const MEMPROF_UNSUPPORTED: &str = "MemProf (heap profile) data is not
 pub(crate) const SAMPLE_UNSUPPORTED: &str =
     "sample profiles are not supported, only instrumentation profiles";
 
-/// Why the bytes of one file gave no profile.
+/// Why a path gave no inputs.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum DiscoveryError {
+    /// The path does not exist, or cannot be reached.
+    #[error("{}: {cause}", path.display())]
+    Missing {
+        /// As it was given.
+        path: PathBuf,
+        /// What the operating system said.
+        cause: io::Error,
+    },
+    /// A directory, or one below it, cannot be listed.
+    #[error("{}: {cause}", directory.display())]
+    Search {
+        /// As it was given.
+        directory: PathBuf,
+        /// What the operating system said, and of which path.
+        cause: io::Error,
+    },
+}
+
+/// Why the bytes of one file gave no profile. The caller knows the file's name, and should add it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ReadError {

@@ -36,6 +36,7 @@ mod active;
 mod bytes;
 mod error;
 mod indexed;
+mod inputs;
 mod kind;
 mod limits;
 mod merge;
@@ -48,7 +49,8 @@ mod summary;
 mod target;
 mod text;
 
-pub use error::{MergeError, ReadError, WriteError};
+pub use error::{DiscoveryError, MergeError, ReadError, WriteError};
+pub use inputs::{Input, Loaded, TEMPORARY_FILE_PREFIX};
 pub use kind::ProfileKind;
 pub use merge::{Encoded, MergeOptions, Merged, Merger};
 pub use profile::{

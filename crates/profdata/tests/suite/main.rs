@@ -5,6 +5,7 @@
 mod command_line;
 mod compilers;
 mod failures;
+mod inputs;
 mod invariants;
 mod merging;
 mod model;

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Arg, Command};
 
-use crate::inputs::{os_string, text_lines};
+use crate::list_file::{os_string, text_lines};
 
 /// Stops a response file that includes itself.
 const MAX_RESPONSE_FILES: usize = 1000;

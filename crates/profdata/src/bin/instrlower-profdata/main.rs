@@ -4,10 +4,10 @@
 
 mod args;
 mod inputs;
+mod list_file;
 mod llvm_syntax;
 mod merge;
 mod output;
-mod pipeline;
 mod report;
 mod show;
 

@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use instrlower_profdata::{MergeOptions, Merged, Merger, Target, WriteError};
+use instrlower_profdata::{Input, MergeOptions, Merged, Merger, Reader, Target, WriteError};
 
 use crate::args::{FailureMode, MergeArgs};
-use crate::inputs::{self, Input};
+use crate::inputs;
 use crate::output::Output;
-use crate::pipeline;
 use crate::report::report;
 
 const RELEASE_VARIABLE: &str = "INSTRLOWER_FOR_LLVM";
@@ -33,7 +32,7 @@ pub fn run(args: &MergeArgs) -> Result<()> {
     options.max_trace_length = args.temporal_profile_max_trace_length;
     options.weigh_values_like_llvm = names_release;
     let mut merger = Merger::new(options);
-    let tally = add_inputs(&mut merger, &inputs, args, &output)?;
+    let tally = add_inputs(&mut merger, inputs, args, &output)?;
     tally.check(args)?;
 
     let mut merged = merger.finish();
@@ -94,7 +93,7 @@ fn target(args: &MergeArgs) -> Result<(Target, bool)> {
 
 fn add_inputs(
     merger: &mut Merger,
-    inputs: &[Input],
+    inputs: Vec<Input>,
     args: &MergeArgs,
     output: &Output,
 ) -> Result<Tally> {
@@ -114,7 +113,14 @@ fn add_inputs(
     } else {
         "warning"
     };
-    pipeline::for_each_loaded(inputs, args.num_threads, |input, loaded| {
+    if inputs.len() == 1 {
+        raise_malloc_thresholds();
+    }
+    let results = Reader::default()
+        .read_all(inputs, args.num_threads)
+        .context("cannot start a thread; try -j 1")?;
+    for loaded in results {
+        let input = loaded.input;
         let name = input.path.to_string_lossy();
         tally.bytes += loaded.size;
         match loaded.profiles {
@@ -135,9 +141,15 @@ fn add_inputs(
             progress.set_draw_target(ProgressDrawTarget::stderr());
         }
         progress.inc(1);
-        Ok(())
-    })?;
+    }
     Ok(tally)
+}
+
+/// Page faults are half the cost of a small merge, because glibc returns freed blocks to the kernel.
+/// Freeing one large block raises its mmap and trim thresholds, so that it reuses them instead. A
+/// long merge is better off with the lower peak.
+fn raise_malloc_thresholds() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
 }
 
 fn filter(merged: &mut Merged, args: &MergeArgs) {

@@ -5,22 +5,13 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use instrlower_profdata::is_raw_profile;
+use instrlower_profdata::{TEMPORARY_FILE_PREFIX, is_raw_profile};
 
-const TEMPORARY_PREFIX: &str = ".instrlower-profdata-";
 /// The operating system follows no longer chain of links.
 const MAX_LINKS: usize = 40;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
-}
-
-/// Whether this is an output in the making, or one that a killed merge left.
-pub fn is_temporary(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| {
-        name.as_encoded_bytes()
-            .starts_with(TEMPORARY_PREFIX.as_bytes())
-    })
 }
 
 pub struct Output {
@@ -135,7 +126,7 @@ impl Output {
             .expect("the path itself comes first");
         // Created as any new file is, rather than private, so that the umask decides who may read it.
         let mut temporary = tempfile::Builder::new()
-            .prefix(TEMPORARY_PREFIX)
+            .prefix(TEMPORARY_FILE_PREFIX)
             .make_in(directory_of(&destination), |path| File::create_new(path))?;
         let file = temporary.as_file_mut();
         if let Some(previous) = &self.previous {

@@ -10,7 +10,6 @@ use instrlower_profdata::Reader;
 use view::View;
 
 use crate::args::ShowArgs;
-use crate::inputs::load;
 use crate::output::Output;
 use crate::report::report;
 
@@ -21,8 +20,8 @@ pub fn run(args: &ShowArgs) -> Result<()> {
         !output.is(&args.input),
         "{name} is both the input and the output"
     );
-    let profiles = load(&args.input, &Reader::default(), &mut Vec::new())
-        .profiles
+    let profiles = Reader::default()
+        .read_path(&args.input)
         .with_context(|| name.to_string())?;
     if profiles.is_empty() {
         report("warning", format_args!("{name} is empty"));
