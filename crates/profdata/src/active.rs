@@ -13,8 +13,7 @@ pub(crate) fn active_records(profile: &Profile) -> Vec<u32> {
     let sites = RunningTotal::of(profile.sites.iter().map(|site| !site.is_empty()));
     let only_counters = profile.bitmaps.is_empty() && profile.sites.is_empty();
     let records = &profile.table.records;
-    let pack = || records.iter().map(|record| record.counters).collect();
-    let counter_spans = profile.table.counter_spans.get_or_init(pack);
+    let counter_spans = profile.table.counter_spans();
     let mut active = vec![0; records.len()];
     let mut count = 0;
     for (index, (&counter_span, record)) in (0..).zip(counter_spans.iter().zip(records)) {

@@ -112,7 +112,7 @@ fn item_size(profile: &Profile, records: &[Record], layout: Layout) -> usize {
             0
         };
         WORD * (2 + record.counters.len as usize + bitmap_words)
-            + value_block_size(profile.function(record))
+            + value_block_size(profile.function_of(record))
     };
     3 * WORD + records[0].name.len as usize + records.iter().map(record_size).sum::<usize>()
 }
@@ -158,11 +158,11 @@ fn write_item(
     out.put_word(0);
     out.extend_from_slice(name);
     if let [only] = records {
-        write_record(out, profile.function(only), layout);
+        write_record(out, profile.function_of(only), layout);
     } else {
         let hashes: Vec<_> = records.iter().map(|record| record.hash).collect();
         for index in record_order(&hashes, llvm_release) {
-            write_record(out, profile.function(&records[index]), layout);
+            write_record(out, profile.function_of(&records[index]), layout);
         }
     }
     let data_size = out.len() - (data_size_position + WORD + name.len());

@@ -111,7 +111,7 @@ impl Functions {
             return;
         };
         let mut add = |index: u32| {
-            let function = profile.function(&records[index as usize]);
+            let function = profile.function_of(&records[index as usize]);
             self.add_to(plan.slots[index as usize], function, weight, warnings)
         };
         if let (Some(troubled), Some(active)) = (&plan.troubled, &profile.active) {
@@ -185,7 +185,7 @@ impl Functions {
         weight: Weight,
         warnings: &mut Warnings,
     ) -> Slot {
-        let (name_hash, unused) = (function.record.name_hash, self.table.records.len() as Slot);
+        let (name_hash, unused) = (function.name_hash(), self.table.records.len() as Slot);
         let mut slot = *self.slots.entry(name_hash).or_insert(unused);
         if slot != unused && self.table.records[slot as usize].hash != function.hash() {
             slot = *self

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use crate::indexed::Layout;
-use crate::profile::Record;
+use crate::profile::{FunctionTable, Record};
 use crate::target::Origins;
 use crate::{Profile, ProfileKind, Target, WriteError, indexed, text};
 
@@ -44,7 +44,7 @@ impl Merged {
     /// Drops each name under which nothing ran, as `--sparse` does.
     pub fn retain_executed(&mut self) {
         self.retain(|profile, of_name| {
-            let mut functions = of_name.iter().map(|record| profile.function(record));
+            let mut functions = of_name.iter().map(|record| profile.function_of(record));
             functions.any(|function| {
                 function.counters().iter().any(|&count| count != 0)
                     || function.bitmap().iter().any(|&bits| bits != 0)
@@ -101,6 +101,11 @@ impl Merged {
             .flatten()
             .copied()
             .collect();
-        Arc::make_mut(&mut self.profile.table).records = kept;
+        // A new table, because the old one's caches describe the old records.
+        let names = match Arc::get_mut(&mut self.profile.table) {
+            Some(unshared) => std::mem::take(&mut unshared.names),
+            None => self.profile.table.names.clone(),
+        };
+        self.profile.table = Arc::new(FunctionTable::new(kept, names));
     }
 }

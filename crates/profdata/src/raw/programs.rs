@@ -178,9 +178,5 @@ fn unpack(
                 + u64::from(record.sites.all().len) * size_of::<Site>() as u64,
         )?;
     }
-    Ok(FunctionTable {
-        records,
-        names,
-        ..FunctionTable::default()
-    })
+    Ok(FunctionTable::new(records, names))
 }

@@ -29,7 +29,7 @@ pub(crate) fn write(profile: &Profile) -> Result<Vec<u8>, WriteError> {
         write_traces(&mut out, profile, &names)?;
     }
     let mut functions: Vec<_> = profile.functions().collect();
-    for of_name in functions.chunk_by_mut(|a, b| a.record.name_hash == b.record.name_hash) {
+    for of_name in functions.chunk_by_mut(|a, b| a.name_hash() == b.name_hash()) {
         of_name.sort_by_key(|function| function.hash());
     }
     for function in functions {

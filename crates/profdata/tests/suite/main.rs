@@ -7,6 +7,7 @@ mod compilers;
 mod failures;
 mod inputs;
 mod invariants;
+mod lookup;
 mod merging;
 mod model;
 mod oracle;

@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use instrlower_profdata::{MergeOptions, Merged, Merger, Profile};
 use tempfile::TempDir;
 
 pub const TOOL: &str = env!("CARGO_BIN_EXE_instrlower-profdata");
@@ -206,4 +207,13 @@ pub fn profiles(files: &[(&str, &str)]) -> Scratch {
         .iter()
         .for_each(|(name, fields)| scratch.write(name, text(fields)));
     scratch
+}
+
+/// Merges through the library, from each input's name and profiles.
+pub fn merge_profiles(inputs: &[(&str, &[Profile])]) -> Merged {
+    let mut merger = Merger::new(MergeOptions::default());
+    for (name, profiles) in inputs {
+        merger.add(name, profiles, 1).unwrap();
+    }
+    merger.finish()
 }

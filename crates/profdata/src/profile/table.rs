@@ -1,0 +1,130 @@
+//! The function table: what all runs of a program have in common.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::values::{FunctionHash, NameHash, Site, ValueKind};
+
+/// A stretch of one of a profile's flat arrays.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub len: u32,
+}
+
+impl Span {
+    /// The readers' and the merger's size limits keep every array below 2^32 items.
+    pub fn between(start: usize, end: usize) -> Self {
+        let (start, len) = (start as u32, (end - start) as u32);
+        Self { start, len }
+    }
+
+    pub fn append<T: Clone>(array: &mut Vec<T>, items: &[T]) -> Self {
+        array.extend_from_slice(items);
+        Self::between(array.len() - items.len(), array.len())
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+/// Where a function's value sites lie: those of each kind follow one another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct SiteSpan {
+    pub start: u32,
+    pub counts: [u32; 3],
+}
+
+impl SiteSpan {
+    /// Moves one function's sites, given by kind, to the end of `sites`.
+    pub fn append(sites: &mut Vec<Site>, by_kind: [Vec<Site>; 3]) -> Self {
+        let start = sites.len() as u32;
+        let counts = by_kind.map(|of_kind| {
+            let count = of_kind.len() as u32;
+            sites.extend(of_kind);
+            count
+        });
+        Self { start, counts }
+    }
+
+    pub fn all(self) -> Span {
+        Span {
+            start: self.start,
+            len: self.counts.iter().sum(),
+        }
+    }
+
+    pub fn of(self, kind: ValueKind) -> Span {
+        let before: u32 = self.counts[..kind as usize].iter().sum();
+        Span {
+            start: self.start + before,
+            len: self.counts[kind as usize],
+        }
+    }
+}
+
+/// One function's identity, and where its data lies. It has at least one counter.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Record {
+    pub name_hash: NameHash,
+    pub hash: FunctionHash,
+    pub name: Span,
+    pub counters: Span,
+    pub bitmap: Span,
+    pub sites: SiteSpan,
+}
+
+/// The part of a profile that is the same in every run of a program.
+///
+/// It also caches what is derived from its records, so it must not change once a profile holds it.
+#[derive(Debug, Default)]
+pub(crate) struct FunctionTable {
+    pub records: Vec<Record>,
+    pub names: Vec<u8>,
+    counter_spans: OnceLock<Vec<Span>>,
+    /// Each record's key and index, sorted.
+    lookup_index: OnceLock<Vec<(NameHash, FunctionHash, u32)>>,
+}
+
+impl FunctionTable {
+    pub fn new(records: Vec<Record>, names: Vec<u8>) -> Self {
+        Self {
+            records,
+            names,
+            ..Self::default()
+        }
+    }
+
+    pub fn name(&self, record: &Record) -> &[u8] {
+        &self.names[record.name.range()]
+    }
+
+    /// Each record's `counters`, contiguous, for the scan that every run of a program gets.
+    pub fn counter_spans(&self) -> &[Span] {
+        self.counter_spans
+            .get_or_init(|| self.records.iter().map(|record| record.counters).collect())
+    }
+
+    /// The records with this name and a function hash of at least `least_hash`, ordered by that
+    /// hash and then as in the table.
+    pub fn lookup(
+        &self,
+        name_hash: NameHash,
+        least_hash: FunctionHash,
+    ) -> impl Iterator<Item = &Record> + Clone {
+        let index = self.lookup_index.get_or_init(|| {
+            let numbered = self.records.iter().zip(0..);
+            let mut index: Vec<_> = numbered
+                .map(|(record, position)| (record.name_hash, record.hash, position))
+                .collect();
+            index.sort_unstable();
+            index
+        });
+        let first = index.partition_point(|&entry| entry < (name_hash, least_hash, 0));
+        index[first..]
+            .iter()
+            .take_while(move |&&(name, ..)| name == name_hash)
+            .map(|&(.., position)| &self.records[position as usize])
+    }
+}
