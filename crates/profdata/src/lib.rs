@@ -42,6 +42,7 @@ mod limits;
 mod merge;
 mod name_map;
 mod profile;
+mod program_cache;
 mod raw;
 mod read;
 mod sections;

@@ -4,6 +4,7 @@ use std::io::Read;
 
 use crate::error::{MEMPROF_UNSUPPORTED, SAMPLE_UNSUPPORTED};
 use crate::limits::{MAX_FILE_SIZE, check_file_size};
+use crate::program_cache::ProgramCache;
 use crate::{Profile, ReadError, indexed, raw, text};
 
 /// Enough of a file to tell its format.
@@ -53,8 +54,8 @@ pub fn is_raw_profile(head: &[u8]) -> bool {
 /// to read and to merge. Use one reader for a whole merge, from as many threads as you like.
 #[derive(Default)]
 pub struct Reader {
-    raw_programs: raw::Programs,
-    indexed_programs: indexed::Programs,
+    programs: ProgramCache,
+    verified_names: indexed::VerifiedNames,
 }
 
 impl Reader {
@@ -65,8 +66,12 @@ impl Reader {
             return Ok(Vec::new());
         }
         match detect(bytes)? {
-            Detected::Raw => raw::read(bytes, &self.raw_programs),
-            Detected::Indexed => Ok(vec![indexed::read(bytes, &self.indexed_programs)?]),
+            Detected::Raw => raw::read(bytes, &self.programs),
+            Detected::Indexed => Ok(vec![indexed::read(
+                bytes,
+                &self.programs,
+                &self.verified_names,
+            )?]),
             Detected::Text => Ok(vec![text::read(bytes)?]),
         }
     }

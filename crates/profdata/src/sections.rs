@@ -16,6 +16,7 @@ const INFLATE_STEP: u64 = 128 << 10;
 
 // What errors call the sections.
 pub(crate) const RECORDS: &str = "function records";
+pub(crate) const NAMES: &str = "names";
 pub(crate) const VALUE_BLOCKS: &str = "value blocks";
 pub(crate) const BINARY_IDS: &str = "binary ids";
 pub(crate) const VTABLE_NAMES: &str = "vtable names";

@@ -4,12 +4,13 @@
 //! table of names, the table of bucket offsets, binary ids, vtable names and traces.
 
 mod header;
+mod names;
 mod order;
-mod programs;
 mod read;
+mod table;
 mod write;
 
 pub(crate) use header::{Layout, begins};
-pub(crate) use programs::Programs;
+pub(crate) use names::VerifiedNames;
 pub(crate) use read::read;
 pub(crate) use write::write;

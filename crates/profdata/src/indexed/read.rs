@@ -1,12 +1,14 @@
 //! Reads indexed profiles of every version.
 
 use super::header::{Header, Layout, Section};
-use super::programs::{Programs, TableBuilder};
+use super::names::VerifiedNames;
+use super::table::TableBuilder;
 use crate::active::active_records;
 use crate::bytes::{ByteOrder, Cursor, WORD};
 use crate::error::MEMPROF_UNSUPPORTED;
 use crate::limits::Allowance;
 use crate::profile::{Record, SiteSpan, Span};
+use crate::program_cache::ProgramCache;
 use crate::sections::{
     BINARY_IDS, RECORDS, VTABLE_NAMES, read_binary_ids, read_value_block, read_vtable_names,
 };
@@ -18,7 +20,11 @@ const TABLE: &str = "hash table";
 const EMPTY_VALUE_BLOCK: [u8; WORD] = [8, 0, 0, 0, 0, 0, 0, 0];
 const TRACES: &str = "temporal traces";
 
-pub(crate) fn read(bytes: &[u8], programs: &Programs) -> Result<Profile, ReadError> {
+pub(crate) fn read(
+    bytes: &[u8],
+    programs: &ProgramCache,
+    names: &VerifiedNames,
+) -> Result<Profile, ReadError> {
     let mut cursor = Cursor::new(bytes, ByteOrder::Little);
     let header = Header::read(&mut cursor)?;
     let (layout, kind) = (header.layout, header.kind);
@@ -48,7 +54,7 @@ pub(crate) fn read(bytes: &[u8], programs: &Programs) -> Result<Profile, ReadErr
     };
     let buckets = cursor.piece(buckets_size, RECORDS)?;
     let table = read_table(&mut cursor, buckets, layout, programs, &mut profile)?;
-    let (table, is_shared) = programs.finish(table)?;
+    let (table, is_shared) = table.finish(programs, names)?;
     profile.table = table;
     profile.active = is_shared.then(|| active_records(&profile));
     // Records may share a name, and the merge gives each its own.
@@ -103,12 +109,12 @@ fn read_table(
     cursor: &mut Cursor,
     mut buckets: Cursor,
     layout: Layout,
-    programs: &Programs,
+    programs: &ProgramCache,
     profile: &mut Profile,
 ) -> Result<TableBuilder, ReadError> {
     let (bucket_count, name_count) = (cursor.word(TABLE)?, cursor.word(TABLE)?);
     let offsets = cursor.array(bucket_count, WORD, TABLE)?;
-    let mut table = programs.begin(name_count, buckets.rest().len());
+    let mut table = TableBuilder::new(programs, name_count, buckets.rest().len());
     let mut names_found = 0;
     // Restating the order lets the compiler drop the other from this loop.
     buckets.order = ByteOrder::Little;

@@ -1,34 +1,21 @@
 //! Sums functions' counters, bitmaps and value sites.
 //!
-//! The first run of a program looks each function up. That leaves a plan, with which later runs
-//! touch only the functions that they executed.
+//! The first run of a program looks each function up. That leaves a [`MergePlan`], with which
+//! later runs touch only the functions that they executed.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::sites::{self, Weight};
 use super::warnings::{FileIndex, Problem, Subject, Warnings};
 use crate::name_map::NameMap;
-use crate::profile::{FunctionTable, Record, Site, SiteSpan, Span};
+use crate::profile::{FunctionTable, MergeId, MergePlan, Record, Site, SiteSpan, Slot, Span};
 use crate::{Function, FunctionHash, NameHash, Profile, PseudoCount, ValueKind};
-
-/// A function's place in the merge.
-type Slot = u32;
-
-/// Where the records of one [`FunctionTable`] go.
-struct Plan {
-    /// Keeps the table's address, which is the plan's key, from being reused.
-    table: Weak<FunctionTable>,
-    slots: Vec<Slot>,
-    /// Adding a record of zeros does something the first two times: it enters the function, and
-    /// then puts its sites in order. After that it matters only to these records, which draw a
-    /// warning. `None` until then.
-    troubled: Option<Vec<u32>>,
-}
 
 #[derive(Default)]
 pub(super) struct Functions {
+    id: MergeId,
     /// The first function of each name, which is nearly always the only one.
     slots: NameMap<Slot>,
     namesakes: HashMap<(NameHash, FunctionHash), Slot>,
@@ -38,19 +25,13 @@ pub(super) struct Functions {
     counters: Vec<u64>,
     bitmaps: Vec<u8>,
     sites: Vec<Site>,
-    plans: HashMap<usize, Plan>,
-    plans_after_sweep: usize,
     scratch: Site,
-}
-
-fn plan_key(profile: &Profile) -> usize {
-    Arc::as_ptr(&profile.table).addr()
 }
 
 impl Functions {
     /// Whether another run of the same program has been added.
     pub fn knows(&self, profile: &Profile) -> bool {
-        self.plans.contains_key(&plan_key(profile))
+        profile.table.merge_plans.has(&self.id)
     }
 
     /// Whether all arrays would stay within reach of a [`Span`] if every function were new.
@@ -88,52 +69,70 @@ impl Functions {
         weight: Weight,
         warnings: &mut Warnings,
     ) {
-        let records = &profile.table.records;
-        let Some(mut plan) = self.plans.remove(&plan_key(profile)) else {
-            if self.slots.is_empty() {
-                self.reserve(profile);
-            }
-            let slots = profile
-                .functions()
-                .map(|function| self.enter(function, file, weight, warnings))
-                .collect();
-            // Readers find the active records only where they expect the table again.
-            if profile.active.is_some() {
-                self.keep_plan(
-                    profile,
-                    Plan {
-                        table: Arc::downgrade(&profile.table),
-                        slots,
-                        troubled: None,
-                    },
-                );
-            }
+        let plans = &profile.table.merge_plans;
+        if let Some(mut plan) = plans.take(&self.id) {
+            self.add_by_plan(&mut plan, profile, weight, warnings);
+            plans.put(&self.id, plan);
             return;
-        };
+        }
+        if self.slots.is_empty() {
+            self.reserve(profile);
+        }
+        let slots = profile
+            .functions()
+            .map(|function| self.enter(function, file, weight, warnings))
+            .collect();
+        // Readers list the active records only where they expect the table again.
+        if profile.active.is_some() {
+            plans.put(
+                &self.id,
+                MergePlan {
+                    slots,
+                    mismatched: None,
+                },
+            );
+        }
+    }
+
+    /// Adds a further run of a program.
+    ///
+    /// The second run adds every record, even one of zeros: that finds the mismatches, and sorts
+    /// each value site by value, which decides the order of its ties in the output. From then on
+    /// a record of zeros changes nothing, and is skipped unless it has a warning to repeat.
+    fn add_by_plan(
+        &mut self,
+        plan: &mut MergePlan,
+        profile: &Profile,
+        weight: Weight,
+        warnings: &mut Warnings,
+    ) {
+        let records = &profile.table.records;
         let mut add = |index: u32| {
             let function = profile.function_of(&records[index as usize]);
             self.add_to(plan.slots[index as usize], function, weight, warnings)
         };
-        if let (Some(troubled), Some(active)) = (&plan.troubled, &profile.active) {
-            let idle = troubled
+        if let (Some(mismatched), Some(active)) = (&plan.mismatched, &profile.active) {
+            let inactive = mismatched
                 .iter()
                 .filter(|index| active.binary_search(index).is_err());
-            for &index in active.iter().chain(idle) {
+            for &index in active.iter().chain(inactive) {
                 add(index);
             }
         } else {
-            plan.troubled = Some(
-                (0..records.len() as u32)
-                    .filter(|&index| !add(index))
-                    .collect(),
-            );
+            let mut mismatched = Vec::new();
+            for index in 0..records.len() as u32 {
+                let is_clean = add(index);
+                if !is_clean {
+                    mismatched.push(index);
+                }
+            }
+            plan.mismatched = Some(mismatched);
         }
-        self.plans.insert(plan_key(profile), plan);
     }
 
     /// The sums, sorted by name. Functions that share a name stay in the order of their arrival.
     pub fn finish(mut self) -> Profile {
-        drop((self.slots, self.namesakes, self.plans));
+        drop((self.slots, self.namesakes));
         let table = &self.table;
         let mut order: Vec<(&[u8], usize)> = table
             .records
@@ -166,15 +165,6 @@ impl Functions {
         generously(&mut self.table.records, profile.table.records.len());
         generously(&mut self.table.names, profile.table.names.len());
         generously(&mut self.counters, profile.counters.len());
-    }
-
-    fn keep_plan(&mut self, profile: &Profile, plan: Plan) {
-        // Sweeping whenever their number doubles keeps the cost per plan constant.
-        if self.plans.len() > 2 * self.plans_after_sweep {
-            self.plans.retain(|_, plan| plan.table.strong_count() > 0);
-            self.plans_after_sweep = self.plans.len();
-        }
-        self.plans.insert(plan_key(profile), plan);
     }
 
     /// Adds a function that may be new.

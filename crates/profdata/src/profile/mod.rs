@@ -3,11 +3,13 @@
 //! It is columnar. What a program's runs have in common (names, hashes, where each function's
 //! counters lie) is a shared [`FunctionTable`]; what one run measured is three flat arrays.
 
+mod plan;
 mod table;
 mod values;
 
 use std::sync::Arc;
 
+pub(crate) use plan::{MergeId, MergePlan, Slot};
 pub(crate) use table::{FunctionTable, Record, SiteSpan, Span};
 pub(crate) use values::Site;
 pub use values::{Format, FunctionHash, NameHash, PseudoCount, Trace, ValueCount, ValueKind};

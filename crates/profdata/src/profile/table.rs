@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::plan::MergePlans;
 use super::values::{FunctionHash, NameHash, Site, ValueKind};
 
 /// A stretch of one of a profile's flat arrays.
@@ -82,6 +83,7 @@ pub(crate) struct Record {
 pub(crate) struct FunctionTable {
     pub records: Vec<Record>,
     pub names: Vec<u8>,
+    pub merge_plans: MergePlans,
     counter_spans: OnceLock<Vec<Span>>,
     /// Each record's key and index, sorted.
     lookup_index: OnceLock<Vec<(NameHash, FunctionHash, u32)>>,

@@ -5,28 +5,28 @@
 
 mod addresses;
 mod header;
-mod programs;
 mod records;
+mod table;
 
 use header::Header;
 pub(crate) use header::begins;
-use programs::NAMES;
-pub(crate) use programs::Programs;
 
 use crate::active::active_records;
 use crate::bytes::{ByteOrder, Cursor, WORD};
 use crate::error::CORRELATED_UNSUPPORTED;
 use crate::limits::Allowance;
 use crate::profile::{FunctionTable, Site};
+use crate::program_cache::ProgramCache;
 use crate::sections::{
-    RECORDS, VALUE_BLOCKS, VTABLE_NAMES, read_binary_ids, read_value_block, read_vtable_names,
+    NAMES, RECORDS, VALUE_BLOCKS, VTABLE_NAMES, read_binary_ids, read_value_block,
+    read_vtable_names,
 };
 use crate::{Format, NameHash, Profile, ProfileKind, ReadError, Trace};
 
 const COUNTERS: &str = "counters";
 const BITMAP: &str = "MC/DC bitmap";
 
-pub(crate) fn read(bytes: &[u8], programs: &Programs) -> Result<Vec<Profile>, ReadError> {
+pub(crate) fn read(bytes: &[u8], programs: &ProgramCache) -> Result<Vec<Profile>, ReadError> {
     let mut file = RawFile {
         cursor: Cursor::new(bytes, ByteOrder::Little),
         allowance: Allowance::for_file(bytes),
@@ -58,7 +58,7 @@ struct RawFile<'a> {
 }
 
 impl RawFile<'_> {
-    fn read_profile(&mut self, programs: &Programs) -> Result<Profile, ReadError> {
+    fn read_profile(&mut self, programs: &ProgramCache) -> Result<Profile, ReadError> {
         let cursor = &mut self.cursor;
         let header = Header::read(cursor)?;
         let fields = &header.fields;
@@ -80,7 +80,7 @@ impl RawFile<'_> {
         )?;
         let vtable_names = cursor.padded(fields.vtable_names_size, VTABLE_NAMES)?;
 
-        let table = programs.table(&header, records, names, &mut self.allowance)?;
+        let table = table::find_or_decode(programs, &header, records, names, &mut self.allowance)?;
         let (mut sites, lacks_value_blocks) = self.read_sites(&table)?;
         addresses::name_targets(&header, records, vtables, &table, &mut sites);
         if header.kind.contains(ProfileKind::TEMPORAL_PROFILE) {

@@ -120,6 +120,22 @@ proptest! {
     }
 
     #[test]
+    fn merges_that_share_a_reader_keep_their_own_sums(runs in runs(10, 7)) {
+        let reader = Reader::default();
+        let mut mergers = [(); 2].map(|()| Merger::new(MergeOptions::default()));
+        // This gives the program's functions other slots in the second merge than in the first.
+        let other = Func::new("other", 1, &[1]);
+        mergers[1].add("other", &reader.parse(&RAW.build(std::slice::from_ref(&other))).unwrap(), 1).unwrap();
+        for run in &runs {
+            let profiles = reader.parse(&RAW.build(run)).unwrap();
+            mergers[0].add("input", &profiles, 1).unwrap();
+            mergers[1].add("input", &profiles, 2).unwrap();
+        }
+        let sums = mergers.map(|merger| unordered(Func::all_in(merger.finish().profile())));
+        prop_assert_eq!(sums, [sum(&runs, 1), [sum(&runs, 2), vec![other]].concat()].map(unordered));
+    }
+
+    #[test]
     fn a_remembered_program_never_changes_what_a_file_says(
         layout in layouts(), is_raw: bool, runs in runs(4, 1), at: Index, flip in 0..8u8,
     ) {
