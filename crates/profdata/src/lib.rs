@@ -23,7 +23,7 @@
 //! |---|---|---|
 //! | bytes to [`Profile`]s | [`Reader`] | `read`, then `raw`, `indexed` or `text` |
 //! | many profiles to one | [`Merger`] | `merge` |
-//! | choice of a version | [`Target`] | `target` |
+//! | choice of a version | [`Target`] | `versioning` |
 //! | profile to bytes | [`Merged`] | `indexed` or `text` |
 //!
 //! `profile` is the model, `kind` the meaning of its flags, `sections` the encodings that the
@@ -47,8 +47,8 @@ mod raw;
 mod read;
 mod sections;
 mod summary;
-mod target;
 mod text;
+mod versioning;
 
 pub use error::{DiscoveryError, MergeError, ReadError, WriteError};
 pub use inputs::{Input, Loaded, TEMPORARY_FILE_PREFIX};
@@ -59,5 +59,5 @@ pub use profile::{
 };
 pub use read::{Reader, is_raw_profile};
 pub use summary::{Cutoff, Summary};
-pub use target::Target;
 pub use text::decode_text;
+pub use versioning::Target;

@@ -30,7 +30,7 @@ pub(super) struct Functions {
 
 impl Functions {
     /// Whether another run of the same program has been added.
-    pub fn knows(&self, profile: &Profile) -> bool {
+    fn has_plan_for(&self, profile: &Profile) -> bool {
         profile.table.merge_plans.has(&self.id)
     }
 
@@ -45,7 +45,7 @@ impl Functions {
         .map(|size| size as u64);
         for record in profiles
             .iter()
-            .filter(|profile| !self.knows(profile))
+            .filter(|profile| !self.has_plan_for(profile))
             .flat_map(|profile| &profile.table.records)
         {
             let spans = [

@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use crate::indexed::Layout;
 use crate::profile::{FunctionTable, Record};
-use crate::target::Origins;
 use crate::{Profile, ProfileKind, Target, WriteError, indexed, text};
 
 /// A profile in which each function appears once, sorted by name. Only such a one can be written.
 pub struct Merged {
     pub(super) profile: Profile,
-    pub(super) origins: Origins,
     pub(super) warnings: Vec<String>,
 }
 
@@ -26,7 +24,8 @@ pub struct Encoded {
 }
 
 impl Merged {
-    /// The sums.
+    /// The sums. They remember which compilers made their inputs: added to another merge, they
+    /// lead to the same indexed version, and the same warnings about it, as those inputs would.
     pub fn profile(&self) -> &Profile {
         &self.profile
     }
@@ -66,7 +65,7 @@ impl Merged {
         target: Target,
         sink: &mut dyn Write,
     ) -> Result<Vec<String>, WriteError> {
-        let choice = target.choose(&self.profile, &self.origins)?;
+        let choice = target.choose(&self.profile)?;
         indexed::write(
             sink,
             &self.profile,

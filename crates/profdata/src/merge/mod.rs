@@ -15,7 +15,8 @@ pub use merged::{Encoded, Merged};
 use traces::Reservoir;
 use warnings::{Problem, Warnings};
 
-use crate::target::Origins;
+use crate::profile::Provenance;
+use crate::versioning::gather_provenance;
 use crate::{Format, MergeError, Profile};
 
 /// How to merge.
@@ -49,7 +50,7 @@ pub struct Merger {
     options: MergeOptions,
     functions: Functions,
     kinds: Kinds,
-    origins: Origins,
+    provenance: Provenance,
     traces: Reservoir,
     binary_ids: BTreeSet<Vec<u8>>,
     vtable_names: BTreeSet<Vec<u8>>,
@@ -62,7 +63,7 @@ impl Merger {
         Self {
             functions: Functions::default(),
             kinds: Kinds::default(),
-            origins: Origins::default(),
+            provenance: Provenance::default(),
             traces: Reservoir::new(options.max_traces, options.max_trace_length),
             binary_ids: BTreeSet::new(),
             vtable_names: BTreeSet::new(),
@@ -94,8 +95,7 @@ impl Merger {
             like_llvm: self.options.weigh_values_like_llvm,
         };
         for profile in profiles {
-            self.origins
-                .note(name, profile, !self.functions.knows(profile));
+            gather_provenance(&mut self.provenance, name, profile);
             self.functions
                 .add(profile, file, weight, &mut self.warnings);
             self.binary_ids.extend(profile.binary_ids.iter().cloned());
@@ -120,6 +120,7 @@ impl Merger {
             vtable_names: self.vtable_names.into_iter().collect(),
             traces,
             traces_seen,
+            provenance: Some(Box::new(self.provenance)),
             ..self.functions.finish()
         };
         let warnings = self
@@ -127,10 +128,6 @@ impl Merger {
             .warnings()
             .chain(self.warnings.finish())
             .collect();
-        Merged {
-            profile,
-            origins: self.origins,
-            warnings,
-        }
+        Merged { profile, warnings }
     }
 }

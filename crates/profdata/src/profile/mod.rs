@@ -4,12 +4,14 @@
 //! counters lie) is a shared [`FunctionTable`]; what one run measured is three flat arrays.
 
 mod plan;
+mod provenance;
 mod table;
 mod values;
 
 use std::sync::Arc;
 
 pub(crate) use plan::{MergeId, MergePlan, Slot};
+pub(crate) use provenance::{HashStyle, Provenance};
 pub(crate) use table::{FunctionTable, Record, SiteSpan, Span};
 pub(crate) use values::Site;
 pub use values::{Format, FunctionHash, NameHash, PseudoCount, Trace, ValueCount, ValueKind};
@@ -35,10 +37,12 @@ pub struct Profile {
     pub(crate) traces_seen: u64,
     /// A raw file has value sites but no values for them, which its user should hear.
     pub(crate) lacks_value_blocks: bool,
+    /// Set in a merged profile, whose `format` says nothing of the compilers behind it.
+    pub(crate) provenance: Option<Box<Provenance>>,
 }
 
 impl Profile {
-    /// The format and version of its file.
+    /// The format and version of its file. A merged profile has no file, and gives the default.
     pub fn format(&self) -> Format {
         self.format
     }

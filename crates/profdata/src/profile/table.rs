@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::plan::MergePlans;
+use super::provenance::HashStyle;
 use super::values::{FunctionHash, NameHash, Site, ValueKind};
 
 /// A stretch of one of a profile's flat arrays.
@@ -84,6 +85,7 @@ pub(crate) struct FunctionTable {
     pub records: Vec<Record>,
     pub names: Vec<u8>,
     pub merge_plans: MergePlans,
+    pub hash_style: OnceLock<HashStyle>,
     counter_spans: OnceLock<Vec<Span>>,
     /// Each record's key and index, sorted.
     lookup_index: OnceLock<Vec<(NameHash, FunctionHash, u32)>>,
