@@ -189,7 +189,7 @@ fn the_progress_bar_needs_a_long_merge_and_a_terminal() {
         .output()
         .is_err()
     {
-        return crate::support::skip("script, to give the tool a terminal");
+        return crate::installed::skip("script, to give the tool a terminal");
     }
     scratch.write("slow", "\"$TOOL\" merge a <(sleep 0.8; cat b) -o out\n");
     let on_terminal = |command: &str| {

@@ -2,9 +2,10 @@
 
 use std::process::Command;
 
+use crate::installed::{Llvm, skip_outside_ci};
 use crate::oracle::assert_same_merge;
 use crate::show::assert_same_show;
-use crate::support::{Llvm, Outcome, Scratch, TOOL, skip};
+use crate::support::{Outcome, Scratch, TOOL};
 
 /// No function has enough control flow for an MD5 hash.
 const TINY: &str = "int main(int argc, char **argv) { return argc > 5; }\n";
@@ -288,7 +289,7 @@ fn rust_profiles_serve_coverage_and_pgo() {
 fn cargo_llvm_cov_gives_the_same_report() {
     let Some(llvm) = llvm_of_rustc() else { return };
     if Command::new("cargo-llvm-cov").output().is_err() {
-        return skip("cargo-llvm-cov");
+        return skip_outside_ci("cargo-llvm-cov");
     }
     let manifest = "[package]\nname = \"collatz\"\nedition = \"2021\"\n[workspace]\n";
     let scratch = Scratch::with(&[("Cargo.toml", manifest), ("src/main.rs", RUST)]);

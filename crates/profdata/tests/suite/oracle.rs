@@ -3,9 +3,10 @@
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
+use crate::installed::Llvm;
 use crate::model::{Func, IR, SINGLE_BYTE, programs, run_of, seeded};
 use crate::raw_builder::{RAW, Raw};
-use crate::support::{Llvm, Scratch, profiles, text};
+use crate::support::{Scratch, profiles, text};
 
 /// Compares both output formats.
 #[track_caller]

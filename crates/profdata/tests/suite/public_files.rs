@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use crate::support::{Outcome, Scratch, TOOL, skip};
+use crate::installed::skip;
+use crate::support::{Outcome, Scratch, TOOL};
 
 #[test]
 fn each_gives_its_expected_text_or_is_refused() {

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Llvm, Scratch, profiles};
+use crate::installed::Llvm;
+use crate::support::{Scratch, profiles};
 
 const VALUES: &str = ":ir main 7 2 40 2 2 0 2 2 _Z4workv:30 main:10 0 1 1 1 16:5 _Z4workv 9 1 30";
 

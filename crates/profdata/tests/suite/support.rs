@@ -2,8 +2,6 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::Write;
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -11,49 +9,6 @@ use instrlower_profdata::{MergeOptions, Merged, Merger, Profile};
 use tempfile::TempDir;
 
 pub const TOOL: &str = env!("CARGO_BIN_EXE_instrlower-profdata");
-
-/// Writes past the test harness, which hides what a passing test prints.
-pub fn skip(missing: &str) {
-    let thread = std::thread::current();
-    let line = format!(
-        "SKIPPED {}: no {missing}\n",
-        thread.name().unwrap_or("a test")
-    );
-    std::io::stderr().write_all(line.as_bytes()).unwrap();
-}
-
-/// An installed LLVM release.
-pub struct Llvm {
-    pub release: u32,
-    bin: PathBuf,
-}
-
-impl Llvm {
-    pub fn find(release: u32) -> Option<Self> {
-        let configured = Command::new(format!("llvm-config-{release}"))
-            .arg("--bindir")
-            .output();
-        let bin = PathBuf::from(match configured {
-            Ok(output) => String::from_utf8(output.stdout).unwrap().trim().into(),
-            Err(_) => format!("/usr/lib/llvm-{release}/bin"),
-        });
-        let missing = ["clang", "llvm-profdata", "llvm-cov"]
-            .into_iter()
-            .find(|tool| !bin.join(tool).exists());
-        missing
-            .inspect(|tool| skip(&format!("{tool}-{release}")))
-            .is_none()
-            .then_some(Self { release, bin })
-    }
-
-    pub fn each(releases: RangeInclusive<u32>) -> impl Iterator<Item = Self> {
-        releases.filter_map(Self::find)
-    }
-
-    pub fn tool(&self, name: &str) -> PathBuf {
-        self.bin.join(name)
-    }
-}
 
 pub struct Scratch(TempDir);
 
