@@ -1,4 +1,4 @@
-//! Finds the records that measured anything.
+//! Finds the active records: those with a nonzero counter, a bitmap bit or a profiled value.
 //!
 //! Most functions do not run in most runs. Finding those that did on the reading threads leaves
 //! little for the merge, which takes one input at a time.
@@ -8,9 +8,9 @@ use crate::profile::Span;
 
 /// Their indexes, ascending.
 pub(crate) fn active_records(profile: &Profile) -> Vec<u32> {
-    let counters = RunningTotal::of(profile.counters.iter().map(|&count| count != 0));
-    let bitmaps = RunningTotal::of(profile.bitmaps.iter().map(|&byte| byte != 0));
-    let sites = RunningTotal::of(profile.sites.iter().map(|site| !site.is_empty()));
+    let counters = PrefixSum::of(profile.counters.iter().map(|&count| count != 0));
+    let bitmaps = PrefixSum::of(profile.bitmaps.iter().map(|&byte| byte != 0));
+    let sites = PrefixSum::of(profile.sites.iter().map(|site| !site.is_empty()));
     let only_counters = profile.bitmaps.is_empty() && profile.sites.is_empty();
     let records = &profile.table.records;
     let counter_spans = profile.table.counter_spans();
@@ -21,7 +21,7 @@ pub(crate) fn active_records(profile: &Profile) -> Vec<u32> {
         if !only_counters {
             is_active |= bitmaps.any(record.bitmap) | sites.any(record.sites.all());
         }
-        // Storing always, and advancing sometimes, needs no branch.
+        // A branchless filter: the next record overwrites an inactive one.
         active[count] = index;
         count += usize::from(is_active);
     }
@@ -29,17 +29,17 @@ pub(crate) fn active_records(profile: &Profile) -> Vec<u32> {
     active
 }
 
-/// Tells whether a span holds any marked item without a loop, whose varying length would be
-/// mispredicted for nearly every function.
-struct RunningTotal(Vec<u32>);
+/// Counts the set flags before each position, to tell in constant time whether a span has any.
+/// A loop over each span would mispredict its exit for nearly every function.
+struct PrefixSum(Vec<u32>);
 
-impl RunningTotal {
-    fn of(marks: impl ExactSizeIterator<Item = bool>) -> Self {
-        let mut totals = Vec::with_capacity(marks.len() + 1);
+impl PrefixSum {
+    fn of(flags: impl ExactSizeIterator<Item = bool>) -> Self {
+        let mut totals = Vec::with_capacity(flags.len() + 1);
         let mut total = 0;
         totals.push(total);
-        totals.extend(marks.map(move |marked| {
-            total += u32::from(marked);
+        totals.extend(flags.map(move |is_set| {
+            total += u32::from(is_set);
             total
         }));
         Self(totals)

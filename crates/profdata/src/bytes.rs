@@ -32,15 +32,15 @@ impl ByteOrder {
     }
 }
 
-/// A position in a file, or in a piece of it.
+/// A position in a file, or in one section of it.
 #[derive(Clone)]
 pub(crate) struct Cursor<'a> {
-    /// From the start of the file to the end of the piece.
+    /// From the start of the file to the end of the section.
     bytes: &'a [u8],
     position: usize,
     pub order: ByteOrder,
-    /// Running out of a piece that is all there is a contradiction, not a cut.
-    is_piece: bool,
+    /// The whole section is in the file, so reading past its end means malformed, not truncated.
+    is_subcursor: bool,
 }
 
 impl<'a> Cursor<'a> {
@@ -49,7 +49,7 @@ impl<'a> Cursor<'a> {
             bytes,
             position: 0,
             order,
-            is_piece: false,
+            is_subcursor: false,
         }
     }
 
@@ -65,7 +65,9 @@ impl<'a> Cursor<'a> {
     pub fn take(&mut self, size: u64, section: &'static str) -> Result<&'a [u8], ReadError> {
         let rest = self.rest();
         if size > rest.len() as u64 {
-            return Err(self.clone().shortage(self.position as u64, size, section));
+            return Err(self
+                .clone()
+                .out_of_bytes(self.position as u64, size, section));
         }
         self.position += size as usize;
         Ok(&rest[..size as usize])
@@ -93,21 +95,21 @@ impl<'a> Cursor<'a> {
 
     /// Takes `size` bytes as a cursor of their own.
     #[inline(always)]
-    pub fn piece(&mut self, size: u64, section: &'static str) -> Result<Self, ReadError> {
+    pub fn subcursor(&mut self, size: u64, section: &'static str) -> Result<Self, ReadError> {
         let position = self.position;
         self.take(size, section)?;
         Ok(Self {
             bytes: &self.bytes[..self.position],
             position,
             order: self.order,
-            is_piece: true,
+            is_subcursor: true,
         })
     }
 
     /// A cursor at an absolute offset, where at least a word must follow.
     pub fn at(&self, offset: u64, section: &'static str) -> Result<Self, ReadError> {
         if offset > self.bytes.len() as u64 {
-            return Err(self.clone().shortage(offset, WORD as u64, section));
+            return Err(self.clone().out_of_bytes(offset, WORD as u64, section));
         }
         Ok(Self {
             position: offset as usize,
@@ -132,9 +134,9 @@ impl<'a> Cursor<'a> {
 
     /// Takes a copy, so that callers can keep their cursor in registers.
     #[cold]
-    fn shortage(self, offset: u64, wanted: u64, section: &'static str) -> ReadError {
+    fn out_of_bytes(self, offset: u64, wanted: u64, section: &'static str) -> ReadError {
         let found = (self.bytes.len() as u64).saturating_sub(offset);
-        if self.is_piece {
+        if self.is_subcursor {
             let cause = format!(
                 "wanted {wanted} bytes at offset {offset}, found {found} within the stated size"
             );

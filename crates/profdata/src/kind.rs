@@ -70,7 +70,7 @@ const KEYWORDS: [Keyword; 6] = [
 ];
 
 /// Two sorts of profile that do not belong together.
-pub(crate) struct Clash {
+pub(crate) struct Conflict {
     pub sides: [Side; 2],
     /// Whether the sum is meaningless, rather than merely suspect.
     pub refused: bool,
@@ -122,8 +122,8 @@ const LOOP_ENTRIES: Side = side(
 );
 
 /// Every pair of kinds that is not listed here merges quietly.
-pub(crate) const CLASHES: [Clash; 7] = [
-    Clash {
+pub(crate) const CONFLICTS: [Conflict; 7] = [
+    Conflict {
         sides: with_and_without(
             ProfileKind::IR_INSTRUMENTATION,
             "IR instrumentation",
@@ -131,15 +131,15 @@ pub(crate) const CLASHES: [Clash; 7] = [
         ),
         refused: true,
     },
-    Clash {
+    Conflict {
         sides: [ENTRY_ONLY, ENTRY_FIRST],
         refused: true,
     },
-    Clash {
+    Conflict {
         sides: [ENTRY_ONLY, LOOP_ENTRIES],
         refused: true,
     },
-    Clash {
+    Conflict {
         sides: with_and_without(
             ProfileKind::SINGLE_BYTE_COVERAGE,
             "single-byte coverage",
@@ -147,15 +147,15 @@ pub(crate) const CLASHES: [Clash; 7] = [
         ),
         refused: true,
     },
-    Clash {
+    Conflict {
         sides: with_and_without(ENTRY_ONLY.flag, ENTRY_ONLY.description, "block coverage"),
         refused: false,
     },
-    Clash {
+    Conflict {
         sides: with_and_without(ENTRY_FIRST.flag, ENTRY_FIRST.description, "not entry-first"),
         refused: false,
     },
-    Clash {
+    Conflict {
         sides: with_and_without(
             LOOP_ENTRIES.flag,
             LOOP_ENTRIES.description,

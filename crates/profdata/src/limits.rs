@@ -12,12 +12,12 @@ pub(crate) fn check_file_size(size: u64) -> Result<(), ReadError> {
     Ok(())
 }
 
-/// The memory that a file may still claim for what it does not spell out byte by byte: compressed
-/// names, counters that several records share, and value sites without blocks.
+/// Guards against decompression bombs. It is the memory that a file may still claim for what takes
+/// more room once read: compressed names, shared counters, and value sites without blocks.
 #[derive(Clone, Copy)]
-pub(crate) struct Allowance(u64);
+pub(crate) struct MemoryBudget(u64);
 
-impl Allowance {
+impl MemoryBudget {
     pub fn for_file(bytes: &[u8]) -> Self {
         Self((100 * bytes.len() as u64 + (16 << 20)).min(MAX_FILE_SIZE / 2))
     }

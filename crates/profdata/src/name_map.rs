@@ -9,12 +9,12 @@ use std::hash::{BuildHasherDefault, Hasher};
 use crate::NameHash;
 
 /// Insert only hashes that were computed or checked: a file can claim any, all alike.
-pub(crate) type NameMap<V> = HashMap<NameHash, V, BuildHasherDefault<Unchanged>>;
+pub(crate) type NameMap<V> = HashMap<NameHash, V, BuildHasherDefault<IdentityHasher>>;
 
 #[derive(Default)]
-pub(crate) struct Unchanged(u64);
+pub(crate) struct IdentityHasher(u64);
 
-impl Hasher for Unchanged {
+impl Hasher for IdentityHasher {
     fn write_u64(&mut self, hash: u64) {
         self.0 = hash;
     }

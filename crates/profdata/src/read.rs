@@ -21,8 +21,8 @@ fn detect(bytes: &[u8]) -> Result<Detected, ReadError> {
     let head = &bytes[..bytes.len().min(HEAD_SIZE)];
     let unsupported = |what: &str| Err(ReadError::Unsupported(what.into()));
     match head {
-        _ if raw::begins(head) => Ok(Detected::Raw),
-        _ if indexed::begins(head) => Ok(Detected::Indexed),
+        _ if raw::has_magic(head) => Ok(Detected::Raw),
+        _ if indexed::has_magic(head) => Ok(Detected::Indexed),
         [0x81, b'r', b'f', b'o', b'r', b'p', b'm', 0xff, ..] => unsupported(MEMPROF_UNSUPPORTED),
         // "SPROF42" and a variant byte as one ULEB128 number, then GCC's AutoFDO.
         [_, 0xe4 | 0xe5, 0xd0, 0xb1, 0xf4, 0xc9, 0x94, 0xa8, 0x53, ..] => {
@@ -34,7 +34,7 @@ fn detect(bytes: &[u8]) -> Result<Detected, ReadError> {
         }
         [0x1f, 0x8b, ..] => Err(ReadError::NotAProfile("it is compressed with gzip")),
         [0, ..] if head.iter().all(|&byte| byte == 0) => Err(ReadError::NotAProfile(
-            "it begins with zeros where a header should be",
+            "it has_magic with zeros where a header should be",
         )),
         _ if text::decode_text(head).contains(&0) => Err(ReadError::NotAProfile(
             "it has NUL bytes, and no known magic number",
@@ -43,9 +43,9 @@ fn detect(bytes: &[u8]) -> Result<Detected, ReadError> {
     }
 }
 
-/// Whether a file that begins with these bytes (eight are enough) is a raw profile.
+/// Whether a file that has_magic with these bytes (eight are enough) is a raw profile.
 pub fn is_raw_profile(head: &[u8]) -> bool {
-    head.len() >= 8 && raw::begins(head)
+    head.len() >= 8 && raw::has_magic(head)
 }
 
 /// Reads profiles of any format.

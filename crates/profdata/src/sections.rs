@@ -7,7 +7,7 @@ use flate2::bufread::ZlibDecoder;
 use flate2::write::ZlibEncoder;
 
 use crate::bytes::{Cursor, Put, WORD};
-use crate::limits::Allowance;
+use crate::limits::MemoryBudget;
 use crate::profile::{Site, Span};
 use crate::{Function, ReadError, ValueCount, ValueKind};
 
@@ -21,16 +21,16 @@ pub(crate) const VALUE_BLOCKS: &str = "value blocks";
 pub(crate) const BINARY_IDS: &str = "binary ids";
 pub(crate) const VTABLE_NAMES: &str = "vtable names";
 
-/// Unpacks a name list into one run of names, each followed by a separator.
+/// Decodes a name list into one run of names, each followed by a separator.
 ///
 /// The list is a series of chunks: ULEB128 plain length, ULEB128 zlib length (0 if stored), bytes.
-pub(crate) fn unpack_names(
+pub(crate) fn decode_names(
     mut list: &[u8],
     section: &'static str,
-    allowance: &mut Allowance,
+    budget: &mut MemoryBudget,
 ) -> Result<Vec<u8>, ReadError> {
     let malformed = |cause: String| ReadError::malformed(section, cause);
-    // Mangled names seldom pack tighter than this, and growing the buffer would copy it.
+    // Mangled names seldom compress better than this, and growing the buffer would copy it.
     let mut names = Vec::with_capacity(list.len().saturating_mul(16).min(1 << 28));
     // Linkers may put zeros between chunks.
     while let Some(start) = list.iter().position(|&byte| byte != 0) {
@@ -39,8 +39,8 @@ pub(crate) fn unpack_names(
             leb128::read::unsigned(&mut list)
                 .map_err(|_| malformed("a chunk's length is unreadable".into()))
         };
-        let (plain, packed) = (length()?, length()?);
-        let stored = if packed == 0 { plain } else { packed };
+        let (plain, compressed) = (length()?, length()?);
+        let stored = if compressed == 0 { plain } else { compressed };
         let found = list.len();
         let chunk = usize::try_from(stored)
             .ok()
@@ -48,8 +48,8 @@ pub(crate) fn unpack_names(
         let chunk = chunk.ok_or_else(|| {
             malformed(format!("wanted {stored} bytes for a chunk, found {found}"))
         })?;
-        allowance.spend(plain)?;
-        if packed == 0 {
+        budget.spend(plain)?;
+        if compressed == 0 {
             names.extend_from_slice(chunk);
         } else {
             // `read_to_end` would zero, and so fault in, room that the names never fill.
@@ -78,7 +78,7 @@ pub(crate) fn unpack_names(
     Ok(names)
 }
 
-/// Where each name lies in what [`unpack_names`] returned.
+/// Where each name lies in what [`decode_names`] returned.
 pub(crate) fn name_spans(names: &[u8]) -> impl Iterator<Item = Span> {
     let mut start = 0;
     memchr::memchr_iter(NAME_SEPARATOR, names)
@@ -88,38 +88,38 @@ pub(crate) fn name_spans(names: &[u8]) -> impl Iterator<Item = Span> {
 
 pub(crate) fn read_vtable_names(
     list: &[u8],
-    allowance: &mut Allowance,
+    budget: &mut MemoryBudget,
 ) -> Result<Vec<Vec<u8>>, ReadError> {
-    let names = unpack_names(list, VTABLE_NAMES, allowance)?;
-    allowance.spend((name_spans(&names).count() * size_of::<Vec<u8>>()) as u64)?;
+    let names = decode_names(list, VTABLE_NAMES, budget)?;
+    budget.spend((name_spans(&names).count() * size_of::<Vec<u8>>()) as u64)?;
     Ok(name_spans(&names)
         .map(|name| names[name.range()].to_vec())
         .collect())
 }
 
-/// Packs names into one zlib chunk, or into nothing if there are none.
-pub(crate) fn pack_names(names: &[Vec<u8>]) -> Vec<u8> {
-    let pack = || -> std::io::Result<Vec<u8>> {
+/// Compresses names into one zlib chunk, or into nothing if there are none.
+pub(crate) fn encode_names(names: &[Vec<u8>]) -> Vec<u8> {
+    let compress = || -> std::io::Result<Vec<u8>> {
         let plain = names.join(&NAME_SEPARATOR);
         let mut encoder = ZlibEncoder::new(Vec::new(), Compression::best());
         encoder.write_all(&plain)?;
-        let packed = encoder.finish()?;
+        let compressed = encoder.finish()?;
         let mut chunk = Vec::new();
         leb128::write::unsigned(&mut chunk, plain.len() as u64)?;
-        leb128::write::unsigned(&mut chunk, packed.len() as u64)?;
-        chunk.extend(packed);
+        leb128::write::unsigned(&mut chunk, compressed.len() as u64)?;
+        chunk.extend(compressed);
         Ok(chunk)
     };
     if names.is_empty() {
         Vec::new()
     } else {
-        pack().expect("writing to memory cannot fail")
+        compress().expect("writing to memory cannot fail")
     }
 }
 
 /// Reads `size` bytes of ids, each a length word and bytes padded to a word.
 pub(crate) fn read_binary_ids(cursor: &mut Cursor, size: u64) -> Result<Vec<Vec<u8>>, ReadError> {
-    let mut section = cursor.piece(size, BINARY_IDS)?;
+    let mut section = cursor.subcursor(size, BINARY_IDS)?;
     let mut ids = Vec::new();
     while !section.rest().is_empty() {
         let length = section.word(BINARY_IDS)?;
@@ -164,7 +164,7 @@ pub(crate) fn read_value_block(
     let body = u64::from(size)
         .checked_sub(WORD as u64)
         .ok_or_else(|| malformed("is smaller than its header"))?;
-    let mut block = cursor.piece(body, VALUE_BLOCKS)?;
+    let mut block = cursor.subcursor(body, VALUE_BLOCKS)?;
     let mut counts = [0; 3];
     let mut least_kind = 0;
     for _ in 0..kinds {

@@ -9,8 +9,8 @@ const MAGIC: [u8; WORD] = *b"\xfflprofi\x81";
 const HEADER: &str = "header";
 const MD5_HASH_TYPE: u64 = 0;
 
-/// Whether `bytes` begin with the magic number, or are the cut beginning of it.
-pub(crate) fn begins(bytes: &[u8]) -> bool {
+/// Whether `bytes` begin with the magic number, or are a truncated one.
+pub(crate) fn has_magic(bytes: &[u8]) -> bool {
     MAGIC.starts_with(&bytes[..bytes.len().min(WORD)])
 }
 
@@ -76,7 +76,7 @@ impl Layout {
 pub(super) struct Header {
     pub layout: Layout,
     pub kind: ProfileKind,
-    /// Where the run of section offsets begins.
+    /// Where the run of section offsets has_magic.
     offsets_position: usize,
     offsets: [u64; SECTIONS.len()],
 }
@@ -119,7 +119,7 @@ impl Header {
         header
     }
 
-    /// Notes where a section begins. False if this version has no such section.
+    /// Notes where a section has_magic. False if this version has no such section.
     pub fn open(&mut self, section: Section, offset: usize) -> bool {
         self.offsets[section as usize] = offset as u64;
         self.layout.has(section)

@@ -10,7 +10,7 @@ mod read;
 mod table;
 mod write;
 
-pub(crate) use header::{Layout, begins};
+pub(crate) use header::{Layout, has_magic};
 pub(crate) use names::VerifiedNames;
 pub(crate) use read::read;
 pub(crate) use write::write;

@@ -16,7 +16,7 @@ pub(super) struct Buckets {
 const END: u32 = u32::MAX;
 
 impl Buckets {
-    /// Files each name, given in bytewise order, at the front of its bucket.
+    /// Inserts each name, given in bytewise order, at the front of its bucket.
     pub fn new(hashes: &[NameHash]) -> Self {
         let mut table = Self {
             heads: vec![END; 64],

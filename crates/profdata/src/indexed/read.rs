@@ -6,7 +6,7 @@ use super::table::TableBuilder;
 use crate::active::active_records;
 use crate::bytes::{ByteOrder, Cursor, WORD};
 use crate::error::MEMPROF_UNSUPPORTED;
-use crate::limits::Allowance;
+use crate::limits::MemoryBudget;
 use crate::profile::{Record, SiteSpan, Span};
 use crate::program_cache::ProgramCache;
 use crate::sections::{
@@ -52,14 +52,17 @@ pub(crate) fn read(
             "it overlaps the header or the summary",
         ));
     };
-    let buckets = cursor.piece(buckets_size, RECORDS)?;
+    let buckets = cursor.subcursor(buckets_size, RECORDS)?;
     let table = read_table(&mut cursor, buckets, layout, programs, &mut profile)?;
     let (table, is_shared) = table.finish(programs, names)?;
     profile.table = table;
-    profile.active = is_shared.then(|| active_records(&profile));
+    // Only a program's later runs are merged by their active records.
+    if is_shared {
+        profile.active = Some(active_records(&profile));
+    }
     // Records may share a name, and the merge gives each its own.
-    let mut allowance = Allowance::for_file(bytes);
-    allowance.spend(
+    let mut budget = MemoryBudget::for_file(bytes);
+    budget.spend(
         profile
             .table
             .records
@@ -78,8 +81,7 @@ pub(crate) fn read(
     if layout.has(Section::VTableNames) {
         let mut section = cursor.at(header.offset(Section::VTableNames), VTABLE_NAMES)?;
         let size = section.word(VTABLE_NAMES)?;
-        profile.vtable_names =
-            read_vtable_names(section.padded(size, VTABLE_NAMES)?, &mut allowance)?;
+        profile.vtable_names = read_vtable_names(section.padded(size, VTABLE_NAMES)?, &mut budget)?;
         end = end.max(section.position());
     }
     if layout.has(Section::Traces) && kind.contains(ProfileKind::TEMPORAL_PROFILE) {
@@ -116,7 +118,7 @@ fn read_table(
     let offsets = cursor.array(bucket_count, WORD, TABLE)?;
     let mut table = TableBuilder::new(programs, name_count, buckets.rest().len());
     let mut names_found = 0;
-    // Restating the order lets the compiler drop the other from this loop.
+    // Already so, but as a constant it lets the compiler drop the big-endian paths from this loop.
     buckets.order = ByteOrder::Little;
     for offset in ByteOrder::Little
         .words(offsets)
@@ -152,7 +154,7 @@ fn read_item(
     let name_hash = NameHash(buckets.word(RECORDS)?);
     let (name_size, data_size) = (buckets.word(RECORDS)?, buckets.word(RECORDS)?);
     let name = table.push_name(buckets.take(name_size, RECORDS)?);
-    let mut data = buckets.piece(data_size, RECORDS)?;
+    let mut data = buckets.subcursor(data_size, RECORDS)?;
     loop {
         let offset = data.position();
         let hash = FunctionHash(data.word(RECORDS)?);

@@ -6,7 +6,7 @@ use super::header::{Header, Layout, Section};
 use super::order::{Buckets, record_order};
 use crate::bytes::{Put, WORD};
 use crate::profile::Record;
-use crate::sections::{pack_names, value_block_size, write_binary_ids, write_value_block};
+use crate::sections::{encode_names, value_block_size, write_binary_ids, write_value_block};
 use crate::{Function, Profile, ProfileKind, Summary};
 
 /// How much of the buckets is gathered for one write: little enough to stay in the cache.
@@ -14,7 +14,8 @@ const CHUNK_SIZE: usize = 128 << 10;
 
 /// Writes a merged profile, which is sorted by name, as the given release would.
 ///
-/// The buckets are nearly all of a file, and are streamed. The frame around them is made first.
+/// The buckets are nearly all of a file, and are streamed. The `frame`, which is all that comes
+/// before and after them, is built in memory first, so that the header can be patched.
 pub(crate) fn write(
     sink: &mut dyn Write,
     profile: &Profile,
@@ -52,8 +53,12 @@ pub(crate) fn write(
             .items(bucket)
             .map(|item| sizes[item])
             .reduce(|a, b| a + b);
-        frame.put_word(size.map_or(0, |_| buckets_end as u64));
-        buckets_end += size.map_or(0, |size| size_of::<u16>() + size);
+        if let Some(size) = size {
+            frame.put_word(buckets_end as u64);
+            buckets_end += size_of::<u16>() + size;
+        } else {
+            frame.put_word(0);
+        }
     }
     let table_start = buckets_end.next_multiple_of(WORD);
     header.open(Section::Table, table_start);
@@ -91,9 +96,9 @@ fn write_last_sections(frame: &mut Vec<u8>, header: &mut Header, shift: usize, p
         write_binary_ids(frame, &profile.binary_ids);
     }
     if header.open(Section::VTableNames, frame.len() + shift) {
-        let packed = pack_names(&profile.vtable_names);
-        frame.put_word(packed.len() as u64);
-        frame.extend(packed);
+        let compressed = encode_names(&profile.vtable_names);
+        frame.put_word(compressed.len() as u64);
+        frame.extend(compressed);
         frame.pad_from(0);
     }
     if profile.kind.contains(ProfileKind::TEMPORAL_PROFILE)
@@ -117,8 +122,8 @@ fn item_size(profile: &Profile, records: &[Record], layout: Layout) -> usize {
     3 * WORD + records[0].name.len as usize + records.iter().map(record_size).sum::<usize>()
 }
 
-/// The hash alone decides which summary a function is in, even in a front-end profile, where the
-/// bit means nothing and half of the 64-bit hashes are therefore in neither.
+/// As in LLVM, the hash's context-sensitive bit alone decides which summary a function is in. In a
+/// front-end profile that bit is part of the hash, so half of the 64-bit hashes are in no summary.
 fn write_summary(out: &mut Vec<u8>, profile: &Profile, context_sensitive: bool) {
     let summary = Summary::of(
         profile

@@ -18,7 +18,8 @@ pub(super) struct Functions {
     id: MergeId,
     /// The first function of each name, which is nearly always the only one.
     slots: NameMap<Slot>,
-    namesakes: HashMap<(NameHash, FunctionHash), Slot>,
+    /// Further functions with one of those names, and another function hash.
+    other_hashes: HashMap<(NameHash, FunctionHash), Slot>,
     table: FunctionTable,
     /// The file that brought each function.
     first_files: Vec<FileIndex>,
@@ -80,7 +81,7 @@ impl Functions {
         }
         let slots = profile
             .functions()
-            .map(|function| self.enter(function, file, weight, warnings))
+            .map(|function| self.insert_or_add(function, file, weight, warnings))
             .collect();
         // Readers list the active records only where they expect the table again.
         if profile.active.is_some() {
@@ -132,7 +133,7 @@ impl Functions {
 
     /// The sums, sorted by name. Functions that share a name stay in the order of their arrival.
     pub fn finish(mut self) -> Profile {
-        drop((self.slots, self.namesakes));
+        drop((self.slots, self.other_hashes));
         let table = &self.table;
         let mut order: Vec<(&[u8], usize)> = table
             .records
@@ -154,36 +155,36 @@ impl Functions {
         }
     }
 
-    /// Leaves the large arrays room for several more programs. That costs nothing until it is
-    /// used, whereas growing copies an array and leaves a hole where it was.
+    /// Reserves room for several programs of this size. Untouched pages cost no memory, whereas
+    /// growing an array copies it and fragments the heap.
     fn reserve(&mut self, profile: &Profile) {
-        fn generously<T>(array: &mut Vec<T>, items: usize) {
+        fn reserve_with_spare<T>(array: &mut Vec<T>, items: usize) {
             const MOST_SPARE_BYTES: usize = 64 << 20;
             array.reserve(items + (7 * items).min(MOST_SPARE_BYTES / size_of::<T>()));
         }
         self.slots.reserve(profile.table.records.len());
-        generously(&mut self.table.records, profile.table.records.len());
-        generously(&mut self.table.names, profile.table.names.len());
-        generously(&mut self.counters, profile.counters.len());
+        reserve_with_spare(&mut self.table.records, profile.table.records.len());
+        reserve_with_spare(&mut self.table.names, profile.table.names.len());
+        reserve_with_spare(&mut self.counters, profile.counters.len());
     }
 
-    /// Adds a function that may be new.
-    fn enter(
+    /// Looks a function up and adds to it, or inserts it if it is new.
+    fn insert_or_add(
         &mut self,
         function: Function,
         file: FileIndex,
         weight: Weight,
         warnings: &mut Warnings,
     ) -> Slot {
-        let (name_hash, unused) = (function.name_hash(), self.table.records.len() as Slot);
-        let mut slot = *self.slots.entry(name_hash).or_insert(unused);
-        if slot != unused && self.table.records[slot as usize].hash != function.hash() {
+        let (name_hash, next_slot) = (function.name_hash(), self.table.records.len() as Slot);
+        let mut slot = *self.slots.entry(name_hash).or_insert(next_slot);
+        if slot != next_slot && self.table.records[slot as usize].hash != function.hash() {
             slot = *self
-                .namesakes
+                .other_hashes
                 .entry((name_hash, function.hash()))
-                .or_insert(unused);
+                .or_insert(next_slot);
         }
-        if slot != unused {
+        if slot != next_slot {
             self.add_to(slot, function, weight, warnings);
             return slot;
         }
@@ -234,9 +235,9 @@ impl Functions {
         warnings: &mut Warnings,
     ) -> bool {
         let sum = &self.table.records[slot as usize];
-        let mut clean = true;
+        let mut is_clean = true;
         let mut report = |problem| {
-            clean = false;
+            is_clean = false;
             let first_file = self.first_files[slot as usize];
             warnings.about_function(
                 problem,
@@ -258,7 +259,7 @@ impl Functions {
         match (PseudoCount::of(counters[0]), PseudoCount::of(added[0])) {
             (None, None) => add_counters(counters, added, weight.factor, &mut report),
             (Some(_), Some(_)) => {
-                // The mark for hot is the larger.
+                // Hot wins over warm, and is the larger number.
                 counters[0] = counters[0].max(added[0]);
                 return true;
             }
@@ -276,7 +277,7 @@ impl Functions {
             .zip(function.bitmap())
             .for_each(|(sum, bits)| *sum |= bits);
         if sum.sites.counts == [0; 3] && function.record.sites.counts == [0; 3] {
-            return clean;
+            return is_clean;
         }
         for kind in ValueKind::ALL {
             let (sums, added) = (
@@ -291,7 +292,7 @@ impl Functions {
                 sites::add(sum, added, weight, &mut self.scratch, &mut report);
             }
         }
-        clean
+        is_clean
     }
 }
 

@@ -1,31 +1,31 @@
-//! Holds the inputs of a merge to the rules on which kinds may mix.
+//! Checks that the kinds of a merge's inputs may mix, and works out the kind of the result.
 
-use crate::kind::{CLASHES, Clash};
+use crate::kind::{CONFLICTS, Conflict};
 use crate::{MergeError, Profile, ProfileKind};
 
 #[derive(Default)]
 pub(super) struct Kinds {
     /// Each kind that came with functions, and the first file to bring it.
     seen: Vec<(ProfileKind, String)>,
-    /// The flags of profiles without functions, which cannot clash with anything.
-    idle: ProfileKind,
+    /// The flags of profiles without functions, which cannot conflict with anything.
+    empty_flags: ProfileKind,
 }
 
 impl Kinds {
     pub fn admit(&mut self, name: &str, profiles: &[Profile]) -> Result<(), MergeError> {
         let known = self.seen.len();
-        let mut idle = self.idle;
+        let mut empty_flags = self.empty_flags;
         for profile in profiles {
             if profile.table.records.is_empty() {
-                idle |= profile.kind;
+                empty_flags |= profile.kind;
             } else if self.seen.iter().all(|(kind, _)| *kind != profile.kind) {
                 self.seen.push((profile.kind, name.into()));
             }
         }
-        let refusal = CLASHES
+        let refusal = CONFLICTS
             .iter()
-            .filter(|clash| clash.refused)
-            .find_map(|clash| self.find(clash));
+            .filter(|conflict| conflict.refused)
+            .find_map(|conflict| self.find(conflict));
         if let Some([(first, first_kind), (second, second_kind)]) = refusal {
             let error = MergeError::Kinds {
                 first: first.into(),
@@ -36,7 +36,7 @@ impl Kinds {
             self.seen.truncate(known);
             return Err(error);
         }
-        self.idle = idle;
+        self.empty_flags = empty_flags;
         Ok(())
     }
 
@@ -47,7 +47,7 @@ impl Kinds {
             .map(|(kind, _)| *kind)
             .reduce(ProfileKind::union)
         else {
-            return self.idle;
+            return self.empty_flags;
         };
         // An input without functions may add a section, but not change what counters mean.
         let mut sections = ProfileKind::TEMPORAL_PROFILE;
@@ -55,18 +55,18 @@ impl Kinds {
             ProfileKind::CONTEXT_SENSITIVE,
             !counted.is_frontend_instrumentation(),
         );
-        counted | (self.idle & sections)
+        counted | (self.empty_flags & sections)
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        CLASHES.iter().filter_map(|clash| self.find(clash)).map(|[(first, first_kind), (second, second_kind)]| {
+        CONFLICTS.iter().filter_map(|conflict| self.find(conflict)).map(|[(first, first_kind), (second, second_kind)]| {
             format!("{first} ({first_kind}) and {second} ({second_kind}) place counters differently, so sums for functions in both may be wrong")
         })
     }
 
-    /// Two files of different kinds on opposite sides of `clash`, each with its side's description.
-    fn find(&self, clash: &Clash) -> Option<[(&str, &'static str); 2]> {
-        let [a, b] = &clash.sides;
+    /// Two files of different kinds on opposite sides of `conflict`, with each side's description.
+    fn find(&self, conflict: &Conflict) -> Option<[(&str, &'static str); 2]> {
+        let [a, b] = &conflict.sides;
         self.seen
             .iter()
             .enumerate()

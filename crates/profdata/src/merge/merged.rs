@@ -30,7 +30,8 @@ impl Merged {
         &self.profile
     }
 
-    /// Mismatches, overflows and doubtful inputs, each with a count and examples. Show these to the user.
+    /// Mismatches, overflows and doubtful inputs, each with a count and examples. Show these to
+    /// the user.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -77,16 +78,16 @@ impl Merged {
 
     /// The profile in the text format, which has no binary ids.
     pub fn to_text(&self) -> Result<Encoded, WriteError> {
-        let loses_flag = self.profile.kind.contains(ProfileKind::FUNCTION_ENTRY_ONLY);
-        let warning = loses_flag.then(|| "the text format has no keyword for entry-only coverage, so the output lacks that flag".into());
-        let nameless = text::nameless_references(&self.profile);
-        let loses_hashes = (nameless > 0).then(|| {
-            format!("the text format has no place for a hash without a name, so {nameless} of the call targets, vtables or trace entries were written as unknown")
-        });
-        Ok(Encoded {
-            bytes: text::write(&self.profile)?,
-            warnings: warning.into_iter().chain(loses_hashes).collect(),
-        })
+        let mut warnings = Vec::new();
+        if self.profile.kind.contains(ProfileKind::FUNCTION_ENTRY_ONLY) {
+            warnings.push("the text format has no keyword for entry-only coverage, so the output lacks that flag".into());
+        }
+        let unresolved = text::count_unresolved_hashes(&self.profile);
+        if unresolved > 0 {
+            warnings.push(format!("the text format has no place for a hash without a name, so {unresolved} of the call targets, vtables or trace entries were written as unknown"));
+        }
+        let bytes = text::write(&self.profile)?;
+        Ok(Encoded { bytes, warnings })
     }
 
     fn retain(&mut self, mut keep: impl FnMut(&Profile, &[Record]) -> bool) {

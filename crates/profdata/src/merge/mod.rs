@@ -104,7 +104,10 @@ impl Merger {
                     .extend(profile.vtable_names.iter().cloned());
             }
             // Only a raw file is one run. Other formats carry a weight for each trace.
-            let trace_weight = matches!(profile.format, Format::Raw(_)).then_some(weight.factor);
+            let trace_weight = match profile.format {
+                Format::Raw(_) => Some(weight.factor),
+                Format::Indexed(_) | Format::Text => None,
+            };
             self.traces
                 .add(&profile.traces, profile.traces_seen, trace_weight);
         }

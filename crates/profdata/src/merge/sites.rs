@@ -1,7 +1,7 @@
 //! Sums value sites.
 //!
 //! Files list a site by descending count. During a merge it is kept by value instead, and sorted
-//! by count, stably, only when it must be cut and at the end. The result is the same.
+//! by count, stably, only when it must be truncated and at the end. The result is the same.
 
 use std::cmp::Reverse;
 
@@ -30,18 +30,19 @@ fn add_count(sum: u64, count: u64, factor: u64, report: &mut impl FnMut(Problem)
         })
 }
 
-/// The sum of one site. Until another is added, ties stay in the order of the file.
+/// Starts a sum from its first site. Until another is added, ties stay in the order of the file.
 pub(super) fn first(site: &[ValueCount], weight: Weight, report: &mut impl FnMut(Problem)) -> Site {
     let weighted = |seen: &ValueCount| ValueCount {
         count: add_count(0, seen.count, weight.factor, report),
         ..*seen
     };
     let mut sum = site.iter().map(weighted).collect();
-    cut(&mut sum, report);
+    truncate(&mut sum, report);
     sum
 }
 
-/// Adds a site to a sum. A value can repeat, as every unknown callee is 0; repeats pair off in order.
+/// Adds a site to a sum. A value can repeat, as every unknown callee is 0: the nth repeat in
+/// `added` goes to the nth in `sum`.
 pub(super) fn add(
     sum: &mut Site,
     added: &[ValueCount],
@@ -78,7 +79,7 @@ pub(super) fn add(
     }
     if sum.len() > known {
         sum.sort_by_key(|seen| seen.value);
-        cut(sum, report);
+        truncate(sum, report);
     }
 }
 
@@ -86,7 +87,7 @@ pub(super) fn sort_by_count(site: &mut [ValueCount]) {
     site.sort_by_key(|seen| Reverse(seen.count));
 }
 
-fn cut(site: &mut Site, report: &mut impl FnMut(Problem)) {
+fn truncate(site: &mut Site, report: &mut impl FnMut(Problem)) {
     if site.len() > MAX_VALUES {
         sort_by_count(site);
         site.truncate(MAX_VALUES);

@@ -1,8 +1,8 @@
 //! Keeps a fair, repeatable sample of temporal traces.
 //!
-//! Each trace that was ever seen notionally draws an exponentially distributed key, and the
-//! smallest keys stay. An input that is itself a sample, k traces of n, gets the k smallest of n
-//! keys, so merging in stages is as fair as merging at once and never takes time in n.
+//! This is reservoir sampling by random keys: each trace ever seen draws an exponentially
+//! distributed key, and the smallest stay. An input that is itself a sample, k traces of n, gets
+//! the k smallest of n keys, in O(k) time, so merging in stages is as fair as merging at once.
 
 use std::collections::BTreeMap;
 
@@ -47,6 +47,7 @@ impl Reservoir {
         self.random.shuffle(&mut numbered);
         let mut key = 0.0;
         for (drawn, (arrival, trace)) in (0..).zip(numbered) {
+            // The gap to the next order statistic of `seen` exponential variables.
             key += -(1.0 - self.random.f64()).ln() / (seen - drawn) as f64;
             let functions = trace
                 .functions

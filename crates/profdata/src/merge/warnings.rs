@@ -20,7 +20,7 @@ pub(super) enum Problem {
 }
 
 impl Problem {
-    /// What is counted, what is wrong with it, and what was done.
+    /// The noun to count, and the rest of the message: what is wrong, and what was done.
     fn wording(self) -> (&'static str, &'static str) {
         match self {
             Self::Empty => ("empty file", " with nothing to merge"),
@@ -81,7 +81,7 @@ struct Tally {
 struct Example {
     subject: u32,
     text: String,
-    /// How many files had been begun when it was last seen.
+    /// The number of the last file that had this problem, so that each file counts once.
     last_seen: usize,
     more_files: usize,
 }
@@ -98,7 +98,7 @@ impl Example {
 
 #[derive(Default)]
 pub(super) struct Warnings {
-    /// The last is being merged.
+    /// The names of the inputs so far. The last is being merged.
     files: Vec<Box<str>>,
     tallies: BTreeMap<Problem, Tally>,
 }

@@ -1,4 +1,4 @@
-//! The one model that every reader fills and every writer empties.
+//! The in-memory profile, which every reader makes and every writer takes.
 //!
 //! It is columnar. What a program's runs have in common (names, hashes, where each function's
 //! counters lie) is a shared [`FunctionTable`]; what one run measured is three flat arrays.
@@ -27,7 +27,7 @@ pub struct Profile {
     pub(crate) counters: Vec<u64>,
     pub(crate) bitmaps: Vec<u8>,
     pub(crate) sites: Vec<Site>,
-    /// The records that measured anything, where the reader worked that out.
+    /// The indexes of the records that measured anything, if the reader listed them.
     pub(crate) active: Option<Vec<u32>>,
     pub(crate) binary_ids: Vec<Vec<u8>>,
     pub(crate) vtable_names: Vec<Vec<u8>>,
@@ -71,7 +71,10 @@ impl Profile {
     /// Like [`Profile::find`], by the name's hash, as a coverage mapping gives it.
     pub fn find_by_name_hash(&self, name: NameHash, hash: FunctionHash) -> Option<Function<'_>> {
         let record = self.table.lookup(name, hash).next()?;
-        (record.hash == hash).then(|| self.function_of(record))
+        if record.hash != hash {
+            return None;
+        }
+        Some(self.function_of(record))
     }
 
     /// Every function with this name, by ascending function hash. Where [`Profile::find`] gives
@@ -150,7 +153,7 @@ impl<'a> Function<'a> {
         &self.profile.sites[self.record.sites.of(kind).range()]
     }
 
-    /// The mark that it carries in place of counts, if any.
+    /// The pseudo-count that it carries in place of counts, if any.
     pub fn pseudo_count(self) -> Option<PseudoCount> {
         PseudoCount::of(self.counters()[0])
     }

@@ -7,7 +7,7 @@ use super::plan::MergePlans;
 use super::provenance::HashStyle;
 use super::values::{FunctionHash, NameHash, Site, ValueKind};
 
-/// A stretch of one of a profile's flat arrays.
+/// A range in one of a profile's flat arrays.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Span {
     pub start: u32,

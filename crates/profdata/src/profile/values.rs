@@ -57,7 +57,7 @@ pub struct ValueCount {
 /// The values that one value site saw.
 pub(crate) type Site = Vec<ValueCount>;
 
-/// A mark that stands in for a function's counts.
+/// Stands in for a function's counts, and says only how hot it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PseudoCount {
     /// A first counter of 2^64 - 2.
@@ -67,7 +67,7 @@ pub enum PseudoCount {
 }
 
 impl PseudoCount {
-    /// The largest count that is not a mark.
+    /// The largest count that is not a pseudo-count.
     pub(crate) const MAX_REAL_COUNT: u64 = u64::MAX - 2;
 
     pub(crate) fn of(first_counter: u64) -> Option<Self> {

@@ -11,7 +11,7 @@ use crate::{ValueCount, ValueKind};
 /// The value of a target that has no record.
 const UNKNOWN: u64 = 0;
 
-pub(super) fn name_targets(
+pub(super) fn resolve_targets(
     header: &Header,
     records: &[u8],
     vtables: &[u8],
@@ -21,8 +21,8 @@ pub(super) fn name_targets(
     if sites.iter().all(Site::is_empty) {
         return;
     }
-    name_callees(header, records, table, sites);
-    name_vtables(header, vtables, table, sites);
+    resolve_callees(header, records, table, sites);
+    resolve_vtables(header, vtables, table, sites);
 }
 
 fn for_each_value(
@@ -44,7 +44,7 @@ fn for_each_value(
 }
 
 /// Few functions are ever called indirectly, so the map holds the callees, not all records.
-fn name_callees(header: &Header, records: &[u8], table: &FunctionTable, sites: &mut [Site]) {
+fn resolve_callees(header: &Header, records: &[u8], table: &FunctionTable, sites: &mut [Site]) {
     let mut callees = HashMap::default();
     for_each_value(table, sites, ValueKind::CallTarget, |seen| {
         callees.insert(seen.value, UNKNOWN);
@@ -64,7 +64,7 @@ fn name_callees(header: &Header, records: &[u8], table: &FunctionTable, sites: &
 }
 
 /// An object points into the middle of its vtable, so vtables are found by range.
-fn name_vtables(header: &Header, vtables: &[u8], table: &FunctionTable, sites: &mut [Site]) {
+fn resolve_vtables(header: &Header, vtables: &[u8], table: &FunctionTable, sites: &mut [Site]) {
     let range_and_name = |bytes: &[u8]| {
         let start = header.pointer(bytes, WORD);
         let size = header.order.u32(bytes, WORD + header.pointer_size);

@@ -17,7 +17,7 @@ const MAGICS: [([u8; WORD], ByteOrder, usize); 4] = [
 ];
 
 /// Whether `bytes` begin with a magic number, or are a truncated one.
-pub(crate) fn begins(bytes: &[u8]) -> bool {
+pub(crate) fn has_magic(bytes: &[u8]) -> bool {
     let head = &bytes[..bytes.len().min(WORD)];
     MAGICS.iter().any(|(magic, ..)| magic.starts_with(head))
 }

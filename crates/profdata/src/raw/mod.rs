@@ -9,12 +9,12 @@ mod records;
 mod table;
 
 use header::Header;
-pub(crate) use header::begins;
+pub(crate) use header::has_magic;
 
 use crate::active::active_records;
 use crate::bytes::{ByteOrder, Cursor, WORD};
 use crate::error::CORRELATED_UNSUPPORTED;
-use crate::limits::Allowance;
+use crate::limits::MemoryBudget;
 use crate::profile::{FunctionTable, Site};
 use crate::program_cache::ProgramCache;
 use crate::sections::{
@@ -29,8 +29,8 @@ const BITMAP: &str = "MC/DC bitmap";
 pub(crate) fn read(bytes: &[u8], programs: &ProgramCache) -> Result<Vec<Profile>, ReadError> {
     let mut file = RawFile {
         cursor: Cursor::new(bytes, ByteOrder::Little),
-        allowance: Allowance::for_file(bytes),
-        first_runs: Vec::new(),
+        budget: MemoryBudget::for_file(bytes),
+        timestamps: Vec::new(),
     };
     let mut profiles = Vec::new();
     while let Some(zeros) = file.cursor.rest().iter().position(|&byte| byte != 0) {
@@ -38,9 +38,11 @@ pub(crate) fn read(bytes: &[u8], programs: &ProgramCache) -> Result<Vec<Profile>
         profiles.push(file.read_profile(programs)?);
     }
     // A program and its libraries share one clock, so a file has one trace.
-    if let Some(last) = profiles.last_mut().filter(|_| !file.first_runs.is_empty()) {
-        file.first_runs.sort_unstable();
-        let functions = file.first_runs.iter().map(|&(_, name)| name).collect();
+    if !file.timestamps.is_empty()
+        && let Some(last) = profiles.last_mut()
+    {
+        file.timestamps.sort_unstable();
+        let functions = file.timestamps.iter().map(|&(_, name)| name).collect();
         last.traces.push(Trace {
             weight: 1,
             functions,
@@ -52,9 +54,9 @@ pub(crate) fn read(bytes: &[u8], programs: &ProgramCache) -> Result<Vec<Profile>
 
 struct RawFile<'a> {
     cursor: Cursor<'a>,
-    allowance: Allowance,
+    budget: MemoryBudget,
     /// When each function first ran, in a temporal profile.
-    first_runs: Vec<(u64, NameHash)>,
+    timestamps: Vec<(u64, NameHash)>,
 }
 
 impl RawFile<'_> {
@@ -80,11 +82,11 @@ impl RawFile<'_> {
         )?;
         let vtable_names = cursor.padded(fields.vtable_names_size, VTABLE_NAMES)?;
 
-        let table = table::find_or_decode(programs, &header, records, names, &mut self.allowance)?;
+        let table = table::find_or_decode(programs, &header, records, names, &mut self.budget)?;
         let (mut sites, lacks_value_blocks) = self.read_sites(&table)?;
-        addresses::name_targets(&header, records, vtables, &table, &mut sites);
+        addresses::resolve_targets(&header, records, vtables, &table, &mut sites);
         if header.kind.contains(ProfileKind::TEMPORAL_PROFILE) {
-            self.note_first_runs(&header, &table, counters);
+            self.read_timestamps(&header, &table, counters);
         }
         let mut profile = Profile {
             format: Format::Raw(header.layout.version),
@@ -98,7 +100,7 @@ impl RawFile<'_> {
             bitmaps: bitmaps.to_vec(),
             sites,
             binary_ids,
-            vtable_names: read_vtable_names(vtable_names, &mut self.allowance)?,
+            vtable_names: read_vtable_names(vtable_names, &mut self.budget)?,
             lacks_value_blocks,
             ..Profile::default()
         };
@@ -106,6 +108,7 @@ impl RawFile<'_> {
         Ok(profile)
     }
 
+    /// The value sites, and whether the file lacks the value blocks that would fill them.
     fn read_sites(&mut self, table: &FunctionTable) -> Result<(Vec<Site>, bool), ReadError> {
         let site_count = table
             .records
@@ -117,7 +120,7 @@ impl RawFile<'_> {
         // Continuous mode writes no blocks at all: the file ends, or padding or a profile follows.
         let next = self.cursor.rest().first_chunk::<WORD>();
         if self.cursor.rest().is_empty()
-            || next.is_some_and(|word| *word == [0; WORD] || begins(word))
+            || next.is_some_and(|word| *word == [0; WORD] || has_magic(word))
         {
             return Ok((vec![Site::new(); site_count], true));
         }
@@ -139,12 +142,12 @@ impl RawFile<'_> {
     }
 
     /// A word before each function's counters is its timestamp: 0 or all ones if it never ran.
-    fn note_first_runs(&mut self, header: &Header, table: &FunctionTable, counters: &[u8]) {
+    fn read_timestamps(&mut self, header: &Header, table: &FunctionTable, counters: &[u8]) {
         for record in &table.records {
             let offset = record.counters.start as usize * header.counter_size() - WORD;
             let timestamp = header.order.u64(counters, offset);
             if timestamp != 0 && timestamp != u64::MAX {
-                self.first_runs.push((timestamp, record.name_hash));
+                self.timestamps.push((timestamp, record.name_hash));
             }
         }
     }

@@ -11,10 +11,10 @@ use foldhash::{HashMap, HashMapExt};
 use super::header::Header;
 use super::records;
 use crate::bytes::WORD;
-use crate::limits::Allowance;
+use crate::limits::MemoryBudget;
 use crate::profile::{FunctionTable, Record, Site, Span};
 use crate::program_cache::{CachedProgram, ProgramCache};
-use crate::sections::{NAMES, RECORDS, name_spans, unpack_names};
+use crate::sections::{NAMES, RECORDS, decode_names, name_spans};
 use crate::{NameHash, ReadError};
 
 /// A cached program. It is entered before it is decoded, so that only one thread decodes it.
@@ -33,7 +33,7 @@ struct Decoded {
     table: Arc<FunctionTable>,
     /// A header and records that are known to decode to the table, kept from the second run on.
     reference_run: OnceLock<(Header, Vec<u8>)>,
-    /// What decoding took from its file's allowance.
+    /// What decoding took from its file's budget.
     cost: u64,
 }
 
@@ -68,20 +68,19 @@ pub(super) fn find_or_decode(
     header: &Header,
     records: &[u8],
     names: &[u8],
-    allowance: &mut Allowance,
+    budget: &mut MemoryBudget,
 ) -> Result<Arc<FunctionTable>, ReadError> {
     let mut rejected = Vec::new();
     loop {
         let program = candidate(cache, header.fields.record_count, names, &rejected);
         let mut decoded_here = None;
         let known = program.decoded.get_or_init(|| {
-            let before = *allowance;
-            let table =
-                decoded_here.insert(decode(header, records, names, allowance).map(Arc::new));
+            let before = *budget;
+            let table = decoded_here.insert(decode(header, records, names, budget).map(Arc::new));
             Some(Decoded {
                 table: table.as_ref().ok()?.clone(),
                 reference_run: OnceLock::new(),
-                cost: allowance.spent_since(before),
+                cost: budget.spent_since(before),
             })
         });
         if let Some(table) = decoded_here {
@@ -90,7 +89,7 @@ pub(super) fn find_or_decode(
         if let Some(known) = known
             && known.matches(header, records)?
         {
-            allowance.spend(known.cost)?;
+            budget.spend(known.cost)?;
             return Ok(known.table.clone());
         }
         rejected.push(program);
@@ -123,14 +122,14 @@ fn decode(
     header: &Header,
     section: &[u8],
     names: &[u8],
-    allowance: &mut Allowance,
+    budget: &mut MemoryBudget,
 ) -> Result<FunctionTable, ReadError> {
     let mut records = Vec::with_capacity(header.fields.record_count as usize);
     records::decode(header, section, |_, record| {
         records.push(record);
         true
     })?;
-    let names = unpack_names(names, NAMES, allowance)?;
+    let names = decode_names(names, NAMES, budget)?;
 
     // Records find their names by hash. Names that no record wants belong to functions that
     // were never emitted.
@@ -155,7 +154,7 @@ fn decode(
             return Err(ReadError::malformed(RECORDS, cause));
         }
         // Records may share names, counters and bitmaps, and the merge gives each its own.
-        allowance.spend(
+        budget.spend(
             u64::from(record.name.len)
                 + u64::from(record.counters.len) * WORD as u64
                 + u64::from(record.bitmap.len)

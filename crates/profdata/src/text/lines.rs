@@ -8,7 +8,8 @@ use super::syntax::HASH_COMMENT;
 use crate::ReadError;
 
 /// A text file's bytes without a byte-order mark, and as UTF-8 if the mark said UTF-16.
-/// A lone carriage return becomes a line feed. Any other bytes pass unchanged, so names and paths need not be UTF-8.
+/// A lone carriage return becomes a line feed. Any other bytes pass unchanged, so names and paths
+/// need not be UTF-8.
 pub fn decode_text(bytes: &[u8]) -> Vec<u8> {
     let mut text = Vec::with_capacity(bytes.len());
     let mut decoder = DecodeReaderBytesBuilder::new()
@@ -31,7 +32,7 @@ pub(super) struct Line<'a> {
     pub number: usize,
     /// Trimmed, and not empty.
     pub text: &'a [u8],
-    /// The next line is the comment that follows a name, so this is one whatever it looks like.
+    /// It is followed by the hash comment, so it is a name even if it looks like a number.
     pub is_name: bool,
 }
 
@@ -59,7 +60,7 @@ pub(super) struct Lines<'a> {
     lines_split: usize,
     upcoming: Option<Line<'a>>,
     /// The last comment, if no field has followed it.
-    pub open_comment: &'a [u8],
+    pub trailing_comment: &'a [u8],
 }
 
 impl<'a> Lines<'a> {
@@ -68,7 +69,7 @@ impl<'a> Lines<'a> {
             rest: text,
             lines_split: 0,
             upcoming: None,
-            open_comment: &[],
+            trailing_comment: &[],
         };
         lines.upcoming = lines.split();
         lines
@@ -78,14 +79,14 @@ impl<'a> Lines<'a> {
         self.upcoming
     }
 
-    pub fn next_if(&mut self, accept: impl FnOnce(Line) -> bool) -> Option<Line<'a>> {
-        let line = self.upcoming.filter(|&line| accept(line))?;
+    pub fn next_line(&mut self) -> Option<Line<'a>> {
+        let line = self.upcoming?;
         self.upcoming = self.split();
         Some(line)
     }
 
     pub fn expect(&mut self, wanted: &str) -> Result<Line<'a>, ReadError> {
-        self.next_if(|_| true).ok_or_else(|| self.truncated(wanted))
+        self.next_line().ok_or_else(|| self.truncated(wanted))
     }
 
     pub fn truncated(&self, wanted: &str) -> ReadError {
@@ -104,9 +105,9 @@ impl<'a> Lines<'a> {
             self.lines_split += 1;
             match line.trim_ascii() {
                 [] => {}
-                comment @ [b'#', ..] => self.open_comment = comment,
+                comment @ [b'#', ..] => self.trailing_comment = comment,
                 text => {
-                    self.open_comment = &[];
+                    self.trailing_comment = &[];
                     let is_name = rest.trim_ascii_start().starts_with(HASH_COMMENT.as_bytes());
                     return Some(Line {
                         number: self.lines_split,

@@ -7,4 +7,4 @@ mod write;
 
 pub use lines::decode_text;
 pub(crate) use read::read;
-pub(crate) use write::{nameless_references, write};
+pub(crate) use write::{count_unresolved_hashes, write};

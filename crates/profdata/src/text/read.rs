@@ -18,7 +18,7 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Profile, ReadError> {
         table: FunctionTable::default(),
     };
     parser.header()?;
-    while let Some(name) = parser.lines.next_if(|_| true) {
+    while let Some(name) = parser.lines.next_line() {
         parser.function(name)?;
     }
     let Parser {
@@ -27,15 +27,15 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Profile, ReadError> {
         table,
     } = parser;
     let announces = |comment: &str| {
-        lines.open_comment.len() > 2 && comment.as_bytes().starts_with(lines.open_comment)
+        lines.trailing_comment.len() > 2 && comment.as_bytes().starts_with(lines.trailing_comment)
     };
     if announces(BITMAP_COMMENT) || announces(VALUE_KINDS_COMMENT) {
         return Err(lines.truncated("the field that the last comment announces"));
     }
-    // People leave the last line open; programs, which write these comments, never do.
+    // Text with these comments came from a program, and programs always end the last line.
     let last_line = text.rsplit(|&byte| byte == b'\n').next();
-    let open_ended = last_line.is_some_and(|line| !line.trim_ascii().is_empty());
-    if open_ended && memchr::memmem::find(&text, HASH_COMMENT.as_bytes()).is_some() {
+    let lacks_newline = last_line.is_some_and(|line| !line.trim_ascii().is_empty());
+    if lacks_newline && memchr::memmem::find(&text, HASH_COMMENT.as_bytes()).is_some() {
         return Err(lines.truncated("a newline after the last line (add one if it is whole)"));
     }
     profile.table = Arc::new(table);
@@ -61,7 +61,7 @@ fn any_radix(text: &[u8]) -> Option<u64> {
     }
 }
 
-/// A sample profile begins with `function:samples:head samples`.
+/// A sample profile has_magic with `function:samples:head samples`.
 fn is_sample_header(line: Line) -> bool {
     let fields: Vec<_> = line.text.rsplitn(3, |&byte| byte == b':').collect();
     fields.len() == 3 && fields[..2].iter().all(|field| decimal(field).is_some())
@@ -84,10 +84,11 @@ impl Parser<'_> {
     }
 
     fn header(&mut self) -> Result<(), ReadError> {
-        while let Some(line) = self
-            .lines
-            .next_if(|line| line.text[0] == b':' && !line.is_name)
+        while let Some(line) = self.lines.peek()
+            && line.text[0] == b':'
+            && !line.is_name
         {
+            self.lines.next_line();
             let keyword = &line.text[1..];
             let kind = self.profile.kind.with_keyword(keyword);
             self.profile.kind = kind.ok_or_else(|| line.unexpected("a known header keyword"))?;
@@ -121,7 +122,7 @@ impl Parser<'_> {
     }
 
     fn function(&mut self, name: Line) -> Result<(), ReadError> {
-        let hash = self.lines.next_if(|_| true);
+        let hash = self.lines.next_line();
         let Some(hash) = hash.and_then(|line| any_radix(line.text)) else {
             return Err(self.not_a_function(name, hash));
         };
@@ -171,8 +172,11 @@ impl Parser<'_> {
             .filter(|line| !line.is_name)
             .and_then(|line| any_radix(line.text.strip_prefix(b"$")?));
         let start = self.profile.bitmaps.len();
-        self.lines.next_if(|_| size.is_some());
-        for _ in 0..size.unwrap_or(0) {
+        let Some(size) = size else {
+            return Ok(Span::between(start, start));
+        };
+        self.lines.next_line();
+        for _ in 0..size {
             let byte = self.field("a bitmap byte", |text| any_radix(text)?.try_into().ok())?;
             self.profile.bitmaps.push(byte);
         }

@@ -3,7 +3,8 @@
 /// Stands for a call target or vtable whose name is not known.
 pub(super) const EXTERNAL_SYMBOL: &[u8] = b"** External Symbol **";
 
-// Comments mean nothing in the grammar, but these ones tell a cut file or an odd name.
+// The grammar ignores comments, but these reveal a truncated file
+// or a name that looks like a field.
 pub(super) const HASH_COMMENT: &str = "# Func Hash:";
 pub(super) const BITMAP_COMMENT: &str = "# Num Bitmap Bytes:";
 pub(super) const VALUE_KINDS_COMMENT: &str = "# Num Value Kinds:";

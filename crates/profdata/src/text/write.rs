@@ -39,7 +39,7 @@ pub(crate) fn write(profile: &Profile) -> Result<Vec<u8>, WriteError> {
 }
 
 /// How many call targets, vtables and entries of traces the text cannot name, having only a hash.
-pub(crate) fn nameless_references(profile: &Profile) -> usize {
+pub(crate) fn count_unresolved_hashes(profile: &Profile) -> usize {
     let names: Names = profile.names().collect();
     let targets = (profile
         .functions()

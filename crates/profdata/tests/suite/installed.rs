@@ -81,11 +81,7 @@ fn a_missing_oracle_fails_under_ci_and_skips_elsewhere() {
         Outcome::of(test.env("PATH", scratch.path("")).env("CI", ci))
     };
     let (outside, under_ci) = (run("").succeeds(), run("true"));
-    assert!(
-        outside
-            .stderr
-            .contains("SKIPPED oracle::every_table_size: no clang-22")
-    );
+    assert!(outside.stderr.starts_with("SKIPPED ") && outside.stderr.contains("no clang-22"));
     assert_ne!(under_ci.status, Some(0));
     assert!((under_ci.text() + &under_ci.stderr).contains("no clang-22, which CI should have"));
 }

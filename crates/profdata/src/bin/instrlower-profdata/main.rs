@@ -38,10 +38,10 @@ fn run() -> anyhow::Result<ExitCode> {
 
 fn main() -> ExitCode {
     run().unwrap_or_else(|error| {
-        let reader_left = error
+        let is_broken_pipe = error
             .downcast_ref::<std::io::Error>()
             .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe);
-        if !reader_left {
+        if !is_broken_pipe {
             report("error", error);
         }
         ExitCode::FAILURE

@@ -64,7 +64,7 @@ pub fn run(args: &MergeArgs) -> Result<()> {
     Ok(())
 }
 
-/// The version to write, and whether the user asked for a release's very bytes.
+/// The version to write, and whether the user asked for a release's exact output.
 fn target(args: &MergeArgs) -> Result<(Target, bool)> {
     if let Some(version) = args.indexed_version {
         return Ok((Target::default().with_version(version)?, false));
@@ -145,9 +145,9 @@ fn add_inputs(
     Ok(tally)
 }
 
-/// Page faults are half the cost of a small merge, because glibc returns freed blocks to the kernel.
-/// Freeing one large block raises its mmap and trim thresholds, so that it reuses them instead. A
-/// long merge is better off with the lower peak.
+/// Page faults are half the cost of a small merge, because glibc returns freed blocks to the
+/// kernel. Freeing one large block raises its mmap and trim thresholds, so that it reuses them
+/// instead. A long merge is better off with the lower peak.
 fn raise_malloc_thresholds() {
     drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
 }
@@ -226,7 +226,7 @@ impl Tally {
             args.output.display()
         );
         ensure!(
-            // A file that cannot be opened has no size.
+            // A limit of 0 also refuses a bad file of no size, as one that cannot be opened is.
             self.percent() <= limit && limit > 0.0,
             "skipping {bad} is beyond --max-skipped={limit}; nothing was written"
         );

@@ -13,14 +13,11 @@ pub(super) fn write(out: &mut Vec<u8>, view: &View) -> Result<()> {
         Format::Indexed(version) => ("indexed", Some(version)),
         Format::Text => ("text", None),
     };
-    let frontend = view
-        .kind
-        .is_frontend_instrumentation()
-        .then(|| "frontend_instrumentation".into());
-    let kinds: Vec<String> = frontend
-        .into_iter()
-        .chain(view.kind.iter_names().map(|(name, _)| name.to_lowercase()))
-        .collect();
+    let mut kinds = Vec::new();
+    if view.kind.is_frontend_instrumentation() {
+        kinds.push("frontend_instrumentation".into());
+    }
+    kinds.extend(view.kind.iter_names().map(|(name, _)| name.to_lowercase()));
     let mut document = json!({
         "format": format,
         "version": version,
@@ -43,7 +40,7 @@ pub(super) fn write(out: &mut Vec<u8>, view: &View) -> Result<()> {
     }
     if view.args.topn > 0 {
         let hottest = view.hottest().into_iter();
-        document["top"] = hottest.map(|(function, count)| json!({ "name": text(&view.spell(function.name())), "max_count": count })).collect();
+        document["top"] = hottest.map(|(function, count)| json!({ "name": text(&view.display_name(function.name())), "max_count": count })).collect();
     }
     if view.args.detailed_summary {
         let cutoffs = view.cutoffs().into_iter();
@@ -78,7 +75,7 @@ fn name(view: &View, hash: NameHash) -> Value {
 
 fn function(view: &View, function: Function) -> Value {
     let mut object = json!({
-        "name": text(&view.spell(function.name())),
+        "name": text(&view.display_name(function.name())),
         "hash": format!("{:#018x}", function.hash().0),
         "counters": function.counters(),
     });

@@ -57,7 +57,7 @@ pub(super) fn write(out: &mut Vec<u8>, view: &View) -> Result<()> {
             .functions
             .iter()
             .filter(|function| function.counters().iter().any(|&count| count > 0));
-        ran.for_each(|function| name_line(out, "", &view.spell(function.name()), ""));
+        ran.for_each(|function| name_line(out, "", &view.display_name(function.name()), ""));
         return Ok(());
     }
     let listed = view.listed();
@@ -78,7 +78,7 @@ pub(super) fn write(out: &mut Vec<u8>, view: &View) -> Result<()> {
             name_line(
                 out,
                 "  ",
-                &view.spell(function.name()),
+                &view.display_name(function.name()),
                 &format!(", max count = {count}"),
             );
         }
@@ -110,7 +110,7 @@ pub(super) fn write(out: &mut Vec<u8>, view: &View) -> Result<()> {
 
 fn write_function(out: &mut Vec<u8>, view: &View, function: Function) -> Result<()> {
     let mut counters = function.counters();
-    name_line(out, "  ", &view.spell(function.name()), ":");
+    name_line(out, "  ", &view.display_name(function.name()), ":");
     write!(
         out,
         "    Hash: {:#018x}\n    Counters: {}",

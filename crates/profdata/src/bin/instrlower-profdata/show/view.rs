@@ -65,7 +65,7 @@ impl<'a> View<'a> {
         let is_listed = |function: &Function| {
             self.args.all_functions
                 || wanted.is_some()
-                    && (matches(function.name()) || matches(&self.spell(function.name())))
+                    && (matches(function.name()) || matches(&self.display_name(function.name())))
         };
         self.functions.iter().copied().filter(is_listed).collect()
     }
@@ -110,11 +110,11 @@ impl<'a> View<'a> {
     }
 
     pub fn name_of(&self, hash: NameHash) -> Option<Cow<'a, [u8]>> {
-        self.names.get(&hash).map(|name| self.spell(name))
+        self.names.get(&hash).map(|name| self.display_name(name))
     }
 
     /// A name as the user asked to see it.
-    pub fn spell<'n>(&self, name: &'n [u8]) -> Cow<'n, [u8]> {
+    pub fn display_name<'n>(&self, name: &'n [u8]) -> Cow<'n, [u8]> {
         let demangled = if self.args.demangle {
             demangle(name)
         } else {
