@@ -17,17 +17,45 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! To merge a directory on every core, and look a function up:
+//!
+//! ```
+//! use instrlower_profdata::{FunctionHash, Input, MergeOptions, Merger, Reader};
+//! # let directory = std::env::temp_dir().join(format!("instrlower-doc-{}", std::process::id()));
+//! # std::fs::create_dir(&directory)?;
+//! # std::fs::write(directory.join("a"), "main\n24\n1\n5\n")?;
+//! # std::fs::write(directory.join("b"), "main\n24\n1\n7\n")?;
+//!
+//! let inputs = Input::new(&directory).discover(|_path| true)?;
+//! let mut merger = Merger::new(MergeOptions::default());
+//! for loaded in Reader::default().read_all(inputs, 0)? {
+//!     let name = loaded.input.path.to_string_lossy();
+//!     match loaded.profiles {
+//!         Ok(profiles) => merger.add(&name, &profiles, loaded.input.weight)?,
+//!         Err(error) => eprintln!("skipping {name}: {error}"),
+//!     }
+//! }
+//! let merged = merger.finish();
+//! let main = merged.profile().find("main", FunctionHash(24)).unwrap();
+//! assert_eq!(main.counters(), [12]);
+//! # std::fs::remove_dir_all(directory)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! Data flows one way, through one model:
 //!
 //! | Step | Type | Modules |
 //! |---|---|---|
+//! | paths to files, read in parallel | [`Input`], [`Loaded`] | `inputs` |
 //! | bytes to [`Profile`]s | [`Reader`] | `read`, then `raw`, `indexed` or `text` |
 //! | many profiles to one | [`Merger`] | `merge` |
 //! | choice of a version | [`Target`] | `versioning` |
 //! | profile to bytes | [`Merged`] | `indexed` or `text` |
 //!
-//! `profile` is the model, `kind` the meaning of its flags, `sections` the encodings that the
-//! binary formats share, and `bytes` the only place that turns bytes into numbers.
+//! `profile` is the model, `kind` the meaning of its flags, `program_cache` what lets runs of one
+//! program share their work, `sections` the encodings that the binary formats share, and `bytes`
+//! the only place that turns bytes into numbers. Raw layouts and version bits come from the crate
+//! `instrlower-format`.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
