@@ -2,47 +2,64 @@
 //!
 //! Cargo's own `staticlib` would also carry Rust's `compiler_builtins`. A C program that named that
 //! archive before `-lm` would take `fmod`, `sqrt` and `__divti3` from it, and then fail to link for
-//! want of `rust_eh_personality`.
+//! want of `rust_eh_personality`. Cargo has no step after a build, so this script has it build the
+//! crate once more, as one object that includes the dependencies, and packs that.
 
 use std::error::Error;
+use std::ffi::OsString;
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
+/// Set during the inner build, in which this script has nothing to do.
+const INNER_BUILD: &str = "INSTRLOWER_RT_INNER_BUILD";
+
 fn main() -> Result<(), Box<dyn Error>> {
+    if env::var_os(INNER_BUILD).is_some() {
+        return Ok(());
+    }
     // OUT_DIR is PROFILE/build/PACKAGE/out.
     let scratch = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
     let outputs = scratch.ancestors().nth(3).ok_or("OUT_DIR is too short")?;
     let archive = outputs.join("libinstrlower_rt.a");
+    let object = scratch.join("instrlower_rt.o");
 
-    // Without `link`, rustc skips the link-time optimisation that puts `core` into the object.
-    run(
-        Command::new(env::var_os("RUSTC").ok_or("RUSTC is not set")?)
-            .args(["src/lib.rs", "--crate-name=instrlower_rt", "--edition=2024"])
-            .args(["--crate-type=staticlib", "--emit=obj,link"])
-            .args([
-                "-Copt-level=s",
-                "-Clto",
-                "-Ccodegen-units=1",
-                "-Cpanic=abort",
-            ])
-            .arg(format!("--target={}", env::var("TARGET")?))
-            .arg("--out-dir")
-            .arg(&scratch),
-    )?;
+    compile(&scratch.join("inner"), &object)?;
     run(Command::new(env::var_os("AR").unwrap_or("ar".into()))
         .arg("crsD")
-        .arg(&archive)
-        .arg(scratch.join("instrlower_rt.o")))?;
+        .args([&archive, &object]))?;
 
     // Watching the archive brings it back when it is deleted. Dated like this script, it does not
     // look changed on every build.
     let built = fs::metadata(env::current_exe()?)?.modified()?;
     File::open(&archive)?.set_modified(built)?;
     println!("cargo::rerun-if-changed={}", archive.display());
-    println!("cargo::rerun-if-changed=src");
+    for input in ["src", "Cargo.toml", "Cargo.lock", "../format/src"] {
+        println!("cargo::rerun-if-changed={input}");
+    }
     Ok(())
+}
+
+fn compile(directory: &Path, object: &Path) -> Result<(), Box<dyn Error>> {
+    let mut emit = OsString::from("--emit=obj=");
+    emit.push(object);
+    let mut cargo = Command::new(env::var_os("CARGO").ok_or("CARGO is not set")?);
+    cargo
+        .args(["rustc", "--quiet", "--locked", "--lib"])
+        .args(["--crate-type=staticlib", "--profile=archive"])
+        .arg(format!("--target={}", env::var("TARGET")?))
+        .arg("--")
+        .arg(emit)
+        .env(INNER_BUILD, "1")
+        .env("CARGO_TARGET_DIR", directory)
+        .env("CARGO_BUILD_BUILD_DIR", directory)
+        // The user's flags and wrappers might instrument the runtime, or let it use registers that
+        // a claim does not save.
+        .env("CARGO_ENCODED_RUSTFLAGS", "-Cforce-unwind-tables=yes")
+        .env("RUSTC_WRAPPER", "")
+        .env("RUSTC_WORKSPACE_WRAPPER", "");
+    Ok(run(&mut cargo)?)
 }
 
 fn run(command: &mut Command) -> io::Result<()> {

@@ -1,0 +1,35 @@
+//! All that differs between processors. Each architecture's file provides the same items:
+//!
+//! | Item | Is |
+//! |---|---|
+//! | `syscall` | the instruction that enters the kernel |
+//! | `__instrlower_biases` | a function that gives the address of the calling thread's biases |
+//! | `jump!` | the assembly for a tail call |
+//! | `claim_entry!` | the code through which a function that counts calls the runtime |
+//! | `memcpy`, `memset`, `bcmp`, `strlen` | local symbols, for compiled Rust to call |
+//!
+//! The C library's string functions will not do. A program may replace them with counting ones,
+//! whose counts would then include the runtime's calls, and sanitizers replace them with ones that
+//! report races and uninitialised reads in memory that they did not see being mapped.
+
+#[cfg(not(all(
+    target_os = "linux",
+    target_env = "gnu",
+    target_endian = "little",
+    target_pointer_width = "64",
+    any(target_arch = "x86_64", target_arch = "aarch64"),
+)))]
+compile_error!("the threads runtime supports only x86-64 and AArch64 Linux with glibc");
+
+mod assembly;
+pub(crate) use assembly::{hidden_function, thread_biases};
+
+#[cfg(target_arch = "aarch64")]
+mod aarch64;
+#[cfg(target_arch = "aarch64")]
+pub(crate) use aarch64::*;
+
+#[cfg(target_arch = "x86_64")]
+mod x86_64;
+#[cfg(target_arch = "x86_64")]
+pub(crate) use x86_64::*;

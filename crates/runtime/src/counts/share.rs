@@ -1,0 +1,80 @@
+//! Derives the source counters of option `share` from its group counters.
+//!
+//! The image's own group counters, in which no thread counts, hold the totals that the source
+//! counters already include.
+
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use instrlower_format::raw::WORD;
+use instrlower_format::share::{self, Malformed, Table};
+
+use crate::image::{IMAGE, Section};
+use crate::os::memory::View;
+use crate::os::report::die;
+
+/// Runs `add`, which adds to the totals, and brings the source counters up to date with them.
+///
+/// A running thread's group counters can give slightly wrong counts. So all that the old totals gave
+/// is taken back first, and such an error lasts only until the next update.
+pub fn update_totals(add: impl FnOnce(View)) {
+    let took_back = credit_totals(|counter, amount| _ = counter.fetch_sub(amount, Relaxed));
+    add(IMAGE.group_totals());
+    credit_totals(|counter, amount| _ = counter.fetch_add(amount, Relaxed));
+    if took_back {
+        // If somebody zeroed the source counters in between, too much may have been taken back.
+        credit_totals(|counter, _| {
+            if counter.load(Relaxed).cast_signed() < 0 {
+                counter.store(0, Relaxed);
+            }
+        });
+    }
+}
+
+/// For when the source counters are zeroed.
+pub fn forget_totals() {
+    for total in IMAGE.group_totals().words() {
+        total.store(0, Relaxed);
+    }
+}
+
+/// Calls `credit` with each source counter and what the totals give it. Tells whether there were any.
+fn credit_totals(credit: fn(&AtomicU64, u64)) -> bool {
+    let totals = IMAGE.group_totals().words();
+    if totals.iter().all(|total| total.load(Relaxed) == 0) {
+        return false;
+    }
+    let mut tables = Table::all_in(IMAGE.share_tables());
+    if tables
+        .try_for_each(|table| run(table?, totals, credit))
+        .is_err()
+    {
+        die(format_args!("a table of option `share` is damaged"));
+    }
+    true
+}
+
+fn run(table: Table, totals: &[AtomicU64], credit: fn(&AtomicU64, u64)) -> Result<(), Malformed> {
+    let tables = IMAGE.share_tables().as_ptr().addr();
+    let index_in = |section: Section, offset: isize| {
+        tables
+            .wrapping_add_signed(offset)
+            .wrapping_sub(section.start)
+            / WORD
+    };
+    let first_group = index_in(IMAGE.group_counters, table.groups_offset());
+    let counters = IMAGE.stock_counters().words();
+    share::run(
+        table.program,
+        |group| {
+            Ok(totals
+                .get(first_group + group.0)
+                .ok_or(Malformed)?
+                .load(Relaxed))
+        },
+        |target, amount| {
+            let array = index_in(IMAGE.counters, table.array_offset(target.array)?);
+            credit(counters.get(array + target.index).ok_or(Malformed)?, amount);
+            Ok(())
+        },
+    )
+}

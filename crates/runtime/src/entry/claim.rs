@@ -1,0 +1,54 @@
+//! The slow path: a thread that is about to count for the first time gets a slab.
+
+use crate::os::Errno;
+use crate::os::report::{Warning, die};
+use crate::os::signals::with_signals_blocked;
+use crate::pool;
+use crate::slab::{Entry, Lock, MemorySlab, Owner, Slab, biases, registry};
+
+/// Does nothing if the thread has a slab.
+pub extern "C" fn claim_slab() {
+    with_signals_blocked(|| {
+        // A signal handler may have claimed one since the caller looked.
+        if biases::counter_bias() != 0 {
+            return;
+        }
+        // Until a slab is installed, nothing may call the C library: the program may have its own,
+        // counting, version of any function.
+        let me = Owner::this_thread();
+        match registry::adopt_abandoned(me) {
+            Some(entry) => reuse(entry),
+            None => registry::add(me, join_pool).unwrap_or_else(share_a_slab),
+        }
+    });
+}
+
+fn reuse(entry: &Entry) {
+    entry.install();
+    // Whatever kept the last owner from a file may have passed.
+    if let Some(pool) = pool::current()
+        && let Some(lock) = Lock::try_take()
+    {
+        pool.move_to_file(&lock, entry);
+    }
+}
+
+fn join_pool(slab: MemorySlab) -> Slab {
+    match pool::current_or_initial() {
+        Some(pool) => pool.give_file_to(slab),
+        None => Slab::Memory(slab),
+    }
+}
+
+fn share_a_slab(error: Errno) {
+    static WARNING: Warning = Warning::new();
+    let Some(entry) = registry::entries().last() else {
+        die(format_args!("cannot map any counters: {error}"));
+    };
+    entry.install();
+    let consequence = "threads share counters, and may lose counts";
+    WARNING.give(
+        b"",
+        format_args!("cannot map a thread's counters: {error}; {consequence}"),
+    );
+}

@@ -1,0 +1,46 @@
+//! The functions that the runtime defines, and its constructors and destructors.
+
+use core::arch::global_asm;
+
+use instrlower_format::{symbol, with_redirected_functions};
+
+use super::{api, claim, lifecycle, unload};
+use crate::arch::{claim_entry, hidden_function, jump};
+
+claim_entry!(
+    hidden_function!(symbol!(claim_slab), symbol!(claim_slab_of_abi_1)),
+    claim::claim_slab
+);
+
+macro_rules! define_redirected {
+    ($($function:ident),*) => {$(
+        global_asm!(
+            ".pushsection .text.instrlower, \"ax\", @progbits",
+            hidden_function!(symbol!(redirected $function)),
+            ".cfi_startproc",
+            jump!("{}"),
+            ".cfi_endproc",
+            ".popsection",
+            sym api::$function,
+        );
+    )*};
+}
+with_redirected_functions!(define_redirected);
+
+macro_rules! add_to_array {
+    ($array:literal, $priority:literal, $function:path) => {
+        global_asm!(
+            concat!(".pushsection .", $array, $priority, ", \"aw\", @", $array),
+            ".p2align 3",
+            ".quad {}",
+            ".popsection",
+            sym $function,
+        );
+    };
+}
+
+// Programs may use priorities from 101, so these run before their constructors and after their
+// destructors.
+add_to_array!("init_array", ".100", lifecycle::start);
+add_to_array!("fini_array", ".100", lifecycle::after_destructors);
+add_to_array!("fini_array", "", unload::before_exit_handlers);

@@ -1,0 +1,96 @@
+//! What the image's program headers say.
+
+use core::ptr;
+
+use libc::{AT_PHDR, Elf64_Phdr, PF_R, PF_W, PT_LOAD, PT_NOTE};
+
+use super::sections::{IMAGE, Section};
+use crate::os::glibc;
+
+pub fn program_headers() -> &'static [Elf64_Phdr] {
+    let Some(header) = IMAGE.elf_header else {
+        return &[];
+    };
+    let start = ptr::from_ref(header).addr() + header.e_phoff as usize;
+    let end = start + usize::from(header.e_phnum) * size_of::<Elf64_Phdr>();
+    // SAFETY: the program headers are loaded with the ELF header, which says where they are.
+    unsafe { Section { start, end }.contents() }
+}
+
+fn segments(kind: u32) -> impl Iterator<Item = &'static Elf64_Phdr> {
+    let all = program_headers().iter();
+    all.filter(move |segment| segment.p_type == kind)
+}
+
+pub fn is_executable() -> bool {
+    glibc::auxiliary_value(AT_PHDR) == program_headers().as_ptr().addr()
+}
+
+/// Empty if the linker wrote none.
+pub fn build_id() -> &'static [u8] {
+    let in_notes = |notes: &Elf64_Phdr| find_build_id(contents(notes), notes.p_align as usize);
+    segments(PT_NOTE).find_map(in_notes).unwrap_or(&[])
+}
+
+/// The code and constants, which are the same in every run.
+pub fn read_only_segments() -> impl Iterator<Item = &'static [u8]> {
+    let read_only = segments(PT_LOAD).filter(|segment| segment.p_flags & (PF_R | PF_W) == PF_R);
+    read_only.map(contents)
+}
+
+fn contents(segment: &Elf64_Phdr) -> &'static [u8] {
+    // The first segment to be loaded begins with the ELF header.
+    let (Some(header), Some(first)) = (IMAGE.elf_header, segments(PT_LOAD).next()) else {
+        return &[];
+    };
+    let start = ptr::from_ref(header).addr() + (segment.p_vaddr - first.p_vaddr) as usize;
+    let end = start + segment.p_filesz as usize;
+    // SAFETY: the callers pass only segments that are loaded and constant.
+    unsafe { Section { start, end }.contents() }
+}
+
+/// A note is the sizes of its owner's name and of its contents, its type, and then those two.
+fn find_build_id(mut notes: &[u8], alignment: usize) -> Option<&[u8]> {
+    const NT_GNU_BUILD_ID: usize = 3;
+    let alignment = alignment.max(4);
+    loop {
+        let (fields, owner) = notes.split_first_chunk::<12>()?;
+        let field = |index: usize| u32::from_ne_bytes(fields.as_chunks().0[index]) as usize;
+        let (owner_len, len, kind) = (field(0), field(1), field(2));
+        let start = (fields.len() + owner_len).next_multiple_of(alignment);
+        if kind == NT_GNU_BUILD_ID && owner.first_chunk() == Some(b"GNU\0") {
+            return notes.get(start..start + len);
+        }
+        notes = notes.get((start + len).next_multiple_of(alignment)..)?;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn note(owner: &[u8], kind: u32, contents: &[u8], alignment: usize) -> Vec<u8> {
+        let fields = [owner.len() as u32, contents.len() as u32, kind];
+        let mut note = fields.map(u32::to_ne_bytes).concat();
+        for part in [owner, contents] {
+            note.extend(part);
+            note.resize(note.len().next_multiple_of(alignment), 0);
+        }
+        note
+    }
+
+    #[test]
+    fn the_build_id_is_found_behind_other_notes() {
+        for alignment in [4, 8] {
+            let others = [
+                note(b"GNU\0", 1, b"abi tag..", alignment),
+                note(b"Xen.x\0", 3, b"not this", alignment),
+            ];
+            let id = note(b"GNU\0", 3, b"\xab\xcd\x01", alignment);
+            let notes = [others.concat(), id].concat();
+            assert_eq!(find_build_id(&notes, alignment), Some(&b"\xab\xcd\x01"[..]));
+            assert_eq!(find_build_id(&others.concat(), alignment), None);
+            assert_eq!(find_build_id(&notes[..notes.len() - 6], alignment), None);
+        }
+    }
+}

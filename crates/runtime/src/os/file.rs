@@ -1,0 +1,205 @@
+//! Files and directories.
+
+use core::ffi::CStr;
+use core::mem::MaybeUninit;
+
+use linux_raw_sys::general::*;
+
+use super::signals::without_fatal_signals;
+use super::syscall::{Errno, Result, address, syscall};
+
+const STANDARD_ERROR: usize = 2;
+const CURRENT_DIRECTORY: usize = AT_FDCWD as usize;
+
+fn write_all(descriptor: usize, mut bytes: &[u8]) -> Result<()> {
+    while !bytes.is_empty() {
+        let arguments = [descriptor, address(bytes), bytes.len()];
+        // SAFETY: the kernel reads only the slice.
+        let written = without_fatal_signals(|| unsafe { syscall(__NR_write, arguments) })?;
+        bytes = &bytes[written..];
+    }
+    Ok(())
+}
+
+pub(super) fn write_to_standard_error(bytes: &[u8]) {
+    let _ = write_all(STANDARD_ERROR, bytes);
+}
+
+pub fn current_directory(buffer: &mut [u8]) -> Result<&[u8]> {
+    let arguments = [address(&raw mut *buffer), buffer.len()];
+    // SAFETY: the kernel writes only the slice.
+    let len_with_terminator = unsafe { syscall(__NR_getcwd, arguments) }?;
+    Ok(&buffer[..len_with_terminator - 1])
+}
+
+pub fn make_directory(path: &CStr) -> Result<()> {
+    // SAFETY: the path is terminated.
+    unsafe { syscall(__NR_mkdirat, [CURRENT_DIRECTORY, address(path), 0o755]) }.map(drop)
+}
+
+pub fn remove(path: &CStr) {
+    // SAFETY: the path is terminated.
+    let _ = unsafe { syscall(__NR_unlinkat, [CURRENT_DIRECTORY, address(path), 0]) };
+}
+
+/// Gives the file that `existing` leads to a further name, unless that name is taken.
+pub fn link(existing: &CStr, new: &CStr) -> Result<()> {
+    let arguments = two_paths(existing, new, AT_SYMLINK_FOLLOW);
+    // SAFETY: both paths are terminated.
+    unsafe { syscall(__NR_linkat, arguments) }.map(drop)
+}
+
+/// Renames a file, unless the new name is taken.
+pub fn rename(old: &CStr, new: &CStr) -> Result<()> {
+    let arguments = two_paths(old, new, RENAME_NOREPLACE);
+    // SAFETY: both paths are terminated.
+    unsafe { syscall(__NR_renameat2, arguments) }.map(drop)
+}
+
+fn two_paths(old: &CStr, new: &CStr, flags: u32) -> [usize; 5] {
+    let here = CURRENT_DIRECTORY;
+    [here, address(old), here, address(new), flags as usize]
+}
+
+/// The parts of `struct stat` that matter here.
+#[derive(Clone, Copy)]
+pub struct Status {
+    pub device: u64,
+    pub inode: u64,
+    is_file: bool,
+    size: usize,
+    allocated: usize,
+}
+
+impl Status {
+    /// Describes a symbolic link itself, not its target.
+    pub fn of(path: &CStr) -> Result<Self> {
+        Self::at(CURRENT_DIRECTORY, path, AT_SYMLINK_NOFOLLOW)
+    }
+
+    fn at(descriptor: usize, path: &CStr, flags: u32) -> Result<Self> {
+        let mut status = MaybeUninit::<stat>::zeroed();
+        let out = address(status.as_mut_ptr());
+        // SAFETY: the path is terminated, and `stat` is the kernel's type, all of it integers.
+        let status = unsafe {
+            syscall(
+                __NR_newfstatat,
+                [descriptor, address(path), out, flags as usize],
+            )?;
+            status.assume_init_ref()
+        };
+        Ok(Self {
+            device: status.st_dev,
+            inode: status.st_ino,
+            is_file: status.st_mode & S_IFMT == S_IFREG,
+            size: status.st_size as usize,
+            allocated: status.st_blocks as usize * 512,
+        })
+    }
+
+    pub fn is_file_of_size(&self, size: usize) -> bool {
+        self.is_file && self.size == size
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        self.allocated < self.size
+    }
+}
+
+/// An open descriptor, closed on drop.
+pub struct File(usize);
+
+impl File {
+    /// Opens for reading and writing, without waiting and without following a link.
+    pub fn open(path: &CStr) -> Result<Self> {
+        Self::open_with(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
+    }
+
+    pub fn create_new(path: &CStr) -> Result<Self> {
+        Self::open_with(path, O_RDWR | O_CREAT | O_EXCL)
+    }
+
+    pub fn create_unnamed(directory: &CStr) -> Result<Self> {
+        Self::open_with(directory, O_RDWR | O_TMPFILE)
+    }
+
+    /// Occupies those of descriptors 0 to 2 that a daemon has closed, with ones that still refuse
+    /// reads and writes. A file opened meanwhile cannot receive what another thread prints.
+    pub fn occupy_standard_descriptors() -> [Option<Self>; 3] {
+        let mut occupied = [None, None, None];
+        for place in &mut occupied {
+            match Self::open_with(c"/", O_PATH) {
+                Ok(file) if file.0 <= STANDARD_ERROR => *place = Some(file),
+                _ => break,
+            }
+        }
+        occupied
+    }
+
+    fn open_with(path: &CStr, flags: u32) -> Result<Self> {
+        let flags = (flags | O_CLOEXEC) as usize;
+        // SAFETY: the path is terminated.
+        unsafe {
+            syscall(
+                __NR_openat,
+                [CURRENT_DIRECTORY, address(path), flags, 0o666],
+            )
+        }
+        .map(Self)
+    }
+
+    pub fn descriptor(&self) -> usize {
+        self.0
+    }
+
+    pub fn status(&self) -> Result<Status> {
+        Status::at(self.0, c"", AT_EMPTY_PATH)
+    }
+
+    pub fn is_on_overlay(&self) -> Result<bool> {
+        let mut description = MaybeUninit::<statfs>::zeroed();
+        // SAFETY: `statfs` is the kernel's type, all of it integers.
+        let description = unsafe {
+            syscall(__NR_fstatfs, [self.0, address(description.as_mut_ptr())])?;
+            description.assume_init_ref()
+        };
+        Ok(description.f_type == OVERLAYFS_SUPER_MAGIC.into())
+    }
+
+    /// Locks one byte for as long as this descriptor, or a mapping made from it, lasts.
+    /// Returns false if somebody else has it.
+    pub fn try_lock(&self, byte: i64) -> Result<bool> {
+        let lock = flock {
+            l_type: F_WRLCK as i16,
+            l_whence: SEEK_SET as i16,
+            l_start: byte,
+            l_len: 1,
+            l_pid: 0,
+        };
+        // SAFETY: the kernel only reads the description of the lock.
+        match unsafe { syscall(__NR_fcntl, [self.0, F_OFD_SETLK as usize, address(&lock)]) } {
+            Err(Errno::WOULD_BLOCK) => Ok(false),
+            other => other.map(|_| true),
+        }
+    }
+
+    /// Reserves disk space where the file system can: a store to a hole on a full disk is a SIGBUS.
+    pub fn allocate(&self, size: usize) -> Result<()> {
+        // SAFETY: the call touches no memory.
+        match without_fatal_signals(|| unsafe { syscall(__NR_fallocate, [self.0, 0, 0, size]) }) {
+            Err(Errno::UNSUPPORTED) => Ok(()),
+            other => other.map(drop),
+        }
+    }
+
+    pub fn write_all(&self, bytes: &[u8]) -> Result<()> {
+        write_all(self.0, bytes)
+    }
+}
+
+impl Drop for File {
+    fn drop(&mut self) {
+        // SAFETY: this value owns the descriptor.
+        let _ = unsafe { syscall(__NR_close, [self.0]) };
+    }
+}

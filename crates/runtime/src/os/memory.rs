@@ -1,0 +1,199 @@
+//! Mappings, and views of memory that other threads may be writing.
+
+use core::ops::Range;
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
+use core::{mem, ptr, slice};
+
+use linux_raw_sys::general::{
+    __NR_mmap, __NR_mremap, __NR_munmap, MAP_ANONYMOUS, MAP_FIXED, MAP_NORESERVE, MAP_PRIVATE,
+    MAP_SHARED, MREMAP_FIXED, MREMAP_MAYMOVE, PROT_NONE, PROT_READ, PROT_WRITE,
+};
+
+use super::file::File;
+use super::glibc;
+use super::syscall::{Result, syscall};
+
+const READ_WRITE: u32 = PROT_READ | PROT_WRITE;
+const ZEROED: u32 = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+const NO_FILE: usize = usize::MAX;
+
+pub fn page_size() -> usize {
+    static SIZE: AtomicUsize = AtomicUsize::new(0);
+    if SIZE.load(Relaxed) == 0 {
+        SIZE.store(glibc::auxiliary_value(libc::AT_PAGESZ), Relaxed);
+    }
+    SIZE.load(Relaxed)
+}
+
+/// Writable memory that is accessed only through atomics.
+#[derive(Clone, Copy)]
+pub struct View<'a>(&'a [AtomicU8]);
+
+impl<'a> View<'a> {
+    /// # Safety
+    /// Unless `len` is 0, the range must stay mapped and writable for `'a`.
+    pub unsafe fn new(start: usize, len: usize) -> Self {
+        let start = if len == 0 { start.max(8) } else { start };
+        // SAFETY: the pointer is not null, and the caller answers for the range.
+        Self(unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(start), len) })
+    }
+
+    pub fn start(self) -> usize {
+        self.0.as_ptr().expose_provenance()
+    }
+
+    pub fn len(self) -> usize {
+        self.0.len()
+    }
+
+    pub fn addresses(self) -> Range<usize> {
+        self.start()..self.start() + self.len()
+    }
+
+    pub fn part(self, offset: usize, len: usize) -> Self {
+        Self(&self.0[offset..][..len])
+    }
+
+    pub fn bytes(self) -> &'a [AtomicU8] {
+        self.0
+    }
+
+    pub fn words(self) -> &'a [AtomicU64] {
+        // SAFETY: any eight aligned bytes are a valid word.
+        let (misaligned, words, _) = unsafe { self.0.align_to() };
+        assert!(misaligned.is_empty());
+        words
+    }
+
+    /// Copies words, without dirtying pages that are already right.
+    pub fn copy_changes_from(self, source: View) {
+        for (word, source) in self.words().iter().zip(source.words()) {
+            let new = source.load(Relaxed);
+            if word.load(Relaxed) != new {
+                word.store(new, Relaxed);
+            }
+        }
+    }
+
+    /// Replaces whole pages, whatever they showed, with untouched memory.
+    pub fn replace_with_zeros(self) -> Result<()> {
+        assert!(self.len().is_multiple_of(page_size()));
+        // SAFETY: a view may change under its users at any time, and this one stays writable.
+        unsafe {
+            map(
+                self.start(),
+                self.len(),
+                READ_WRITE,
+                ZEROED | MAP_FIXED,
+                NO_FILE,
+                0,
+            )
+        }
+        .map(drop)
+    }
+}
+
+/// # Safety
+/// With `MAP_FIXED`, the caller answers for what was at `start`.
+unsafe fn map(
+    start: usize,
+    len: usize,
+    access: u32,
+    flags: u32,
+    file: usize,
+    offset: usize,
+) -> Result<usize> {
+    let arguments = [start, len, access as usize, flags as usize, file, offset];
+    // SAFETY: without `MAP_FIXED`, the kernel picks an unused address.
+    unsafe { syscall(__NR_mmap, arguments) }
+}
+
+/// # Safety
+/// Nothing may use these pages again.
+pub unsafe fn unmap(pages: Range<usize>) {
+    // SAFETY: the caller answers for it.
+    let _ = unsafe { syscall(__NR_munmap, [pages.start, pages.len()]) };
+}
+
+/// Whole pages, unmapped on drop.
+pub struct Mapping {
+    start: usize,
+    len: usize,
+}
+
+impl Mapping {
+    pub fn zeroed(len: usize) -> Result<Self> {
+        Self::new(len, READ_WRITE, ZEROED, NO_FILE, 0)
+    }
+
+    /// The caller must know that the file reaches into the last page.
+    pub fn shared(file: &File, offset: usize, len: usize) -> Result<Self> {
+        Self::new(len, READ_WRITE, MAP_SHARED, file.descriptor(), offset)
+    }
+
+    fn new(len: usize, access: u32, flags: u32, file: usize, offset: usize) -> Result<Self> {
+        let len = len.max(1).next_multiple_of(page_size());
+        // SAFETY: the address is not fixed.
+        let start = unsafe { map(0, len, access, flags, file, offset) }?;
+        Ok(Self { start, len })
+    }
+
+    pub fn view(&self) -> View<'_> {
+        // SAFETY: the pages are writable, and mapped until `self` is dropped.
+        unsafe { View::new(self.start, self.len) }
+    }
+
+    /// For a mapping that no other thread or process writes.
+    pub fn bytes(&mut self) -> &mut [u8] {
+        // SAFETY: the pages are writable, and borrowed exclusively.
+        unsafe { slice::from_raw_parts_mut(ptr::with_exposed_provenance_mut(self.start), self.len) }
+    }
+
+    /// Keeps the pages for good, or until [`unmap`].
+    pub fn leak(self) -> View<'static> {
+        let (start, len) = (self.start, self.len);
+        mem::forget(self);
+        // SAFETY: nothing will unmap the pages.
+        unsafe { View::new(start, len) }
+    }
+
+    /// A second mapping of the file that `pages` shows.
+    pub fn alias(pages: View) -> Result<Self> {
+        let len = pages.len();
+        let arguments = [pages.start(), 0, len, MREMAP_MAYMOVE as usize];
+        // SAFETY: with an old size of 0 the original stays, and the kernel picks an unused address.
+        let start = unsafe { syscall(__NR_mremap, arguments) }?;
+        Ok(Self { start, len })
+    }
+
+    /// Takes the place of `pages`, in one step for every thread.
+    pub fn move_over(self, pages: View) -> Result<()> {
+        assert!(pages.len() == self.len);
+        let flags = (MREMAP_MAYMOVE | MREMAP_FIXED) as usize;
+        let arguments = [self.start, self.len, self.len, flags, pages.start()];
+        // SAFETY: a view may change under its users at any time, and this one stays writable.
+        unsafe { syscall(__NR_mremap, arguments) }?;
+        mem::forget(self);
+        Ok(())
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: this value owns the pages.
+        unsafe { unmap(self.start..self.start + self.len) };
+    }
+}
+
+/// An inaccessible page that keeps a file open, with its locks, after the descriptor is closed.
+pub struct LockHolder {
+    _page: Mapping,
+}
+
+impl LockHolder {
+    pub fn new(file: &File) -> Result<Self> {
+        let page = Mapping::new(1, PROT_NONE, MAP_PRIVATE, file.descriptor(), 0)?;
+        Ok(Self { _page: page })
+    }
+}

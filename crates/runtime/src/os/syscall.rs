@@ -1,0 +1,72 @@
+//! Making a system call, and its errors.
+
+use core::{array, fmt};
+
+use linux_raw_sys::errno::*;
+use linux_raw_sys::general::__NR_close;
+
+use crate::arch;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Errno(u32);
+
+pub type Result<T> = core::result::Result<T, Errno>;
+
+impl Errno {
+    pub const NO_ENTRY: Self = Self(ENOENT);
+    pub const NO_PROCESS: Self = Self(ESRCH);
+    pub const INTERRUPTED: Self = Self(EINTR);
+    pub const WOULD_BLOCK: Self = Self(EAGAIN);
+    pub const NO_MEMORY: Self = Self(ENOMEM);
+    pub const EXISTS: Self = Self(EEXIST);
+    pub const TOO_MANY_FILES: Self = Self(EMFILE);
+    pub const FILE_TOO_LARGE: Self = Self(EFBIG);
+    pub const BROKEN_PIPE: Self = Self(EPIPE);
+    pub const NAME_TOO_LONG: Self = Self(ENAMETOOLONG);
+    pub const UNSUPPORTED: Self = Self(EOPNOTSUPP);
+}
+
+/// `strerror` may allocate and take locks.
+impl fmt::Display for Errno {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self.0 {
+            EPERM | EACCES => "permission denied",
+            ENOENT => "no such directory",
+            EIO => "input/output error",
+            ENOMEM => "out of memory",
+            ENOTDIR => "not a directory",
+            ENFILE | EMFILE => "too many open files",
+            EFBIG => "file too large",
+            ENOSPC => "no space left on device",
+            EROFS => "read-only file system",
+            ENAMETOOLONG => "file name too long",
+            ENOLCK => "no locks available",
+            EDQUOT => "disk quota exceeded",
+            other => return write!(out, "system error {other}"),
+        })
+    }
+}
+
+/// Repeats a call that a signal interrupts.
+///
+/// # Safety
+/// The arguments must be what the call needs, and what it does to memory must be sound.
+#[inline(always)]
+pub unsafe fn syscall<const N: usize>(number: u32, arguments: [usize; N]) -> Result<usize> {
+    let arguments = array::from_fn(|index| arguments.get(index).copied().unwrap_or(0));
+    loop {
+        // SAFETY: the caller answers for it.
+        let result = unsafe { arch::syscall(number, arguments) };
+        match Errno(result.unsigned_abs() as u32) {
+            _ if result >= 0 => return Ok(result as usize),
+            // An interrupted `close` has closed the descriptor.
+            Errno::INTERRUPTED if number != __NR_close => {}
+            error => return Err(error),
+        }
+    }
+}
+
+/// A pointer as an argument.
+pub fn address<T: ?Sized>(value: *const T) -> usize {
+    value.cast::<u8>().expose_provenance()
+}

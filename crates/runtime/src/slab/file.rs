@@ -1,0 +1,95 @@
+//! A slab whose window is a pool file.
+
+use super::memory::{MemorySlab, Pages};
+use crate::counts::{Counts, Ledger, snapshot};
+use crate::os::Result;
+use crate::os::memory::{LockHolder, Mapping, View};
+
+/// The sole right to count in one file.
+pub struct Lease {
+    /// The pages with its counters and bitmap. They hold its lock, unless `lock_holder` does.
+    pub window: Mapping,
+    pub lock_holder: Option<LockHolder>,
+}
+
+/// It keeps a snapshot of what the file held when it was attached.
+pub struct FileSlab {
+    pages: Pages,
+    _lock_holder: Option<LockHolder>,
+}
+
+impl FileSlab {
+    /// Puts a file in the window, in place of whatever was counted there.
+    pub fn attach(&MemorySlab(pages): &MemorySlab, lease: Lease) -> Result<Self> {
+        lease.window.move_over(pages.window)?;
+        snapshot::take(pages.layout.counted_words(pages.window), pages.side);
+        Ok(Self {
+            pages,
+            _lock_holder: lease.lock_holder,
+        })
+    }
+
+    pub fn live(&self) -> Counts<'static> {
+        self.pages.live()
+    }
+
+    /// Fills a window with the snapshot.
+    pub fn copy_snapshot_to(&self, window: View) {
+        snapshot::restore(self.pages.side, self.pages.layout.counted_words(window));
+    }
+
+    /// Returns the file to its snapshot.
+    pub fn restore(&self) -> Kept {
+        let restore = |window: View| self.copy_snapshot_to(window);
+        self.with_file_to_ourselves(restore, restore)
+    }
+
+    /// Adds to a file that no other thread is counting in.
+    pub fn add(&self, source: Ledger) -> Kept {
+        source.move_pending_to(self.live());
+        Ok(())
+    }
+
+    /// Adds to a file whose thread may be running. What that counts meanwhile is dropped.
+    pub fn add_while_busy(&self, source: Ledger) -> Kept {
+        self.with_file_to_ourselves(
+            |stand_in| self.copy_window_to(stand_in),
+            |file| source.move_pending_to(self.pages.layout.counts(file)),
+        )
+    }
+
+    fn copy_window_to(&self, copy: View) {
+        let layout = &self.pages.layout;
+        (layout.counted_words(copy)).copy_changes_from(layout.counted_words(self.pages.window));
+    }
+
+    /// A thread in a tight loop overwrites nearly every store by another. So while `change` works
+    /// on the file, the owner counts in a throw-away window. `prepare` fills that like the file,
+    /// since an update may load from one and store to the other.
+    fn with_file_to_ourselves(
+        &self,
+        prepare: impl FnOnce(View),
+        change: impl FnOnce(View),
+    ) -> Kept {
+        let window = self.pages.window;
+        let divert = || -> Result<Mapping> {
+            let file = Mapping::alias(window)?;
+            let stand_in = Mapping::zeroed(window.len())?;
+            prepare(stand_in.view());
+            stand_in.move_over(window)?;
+            Ok(file)
+        };
+        let Some(Ok(file)) = (!self.pages.is_installed()).then(divert) else {
+            change(window);
+            return Ok(());
+        };
+        change(file.view());
+        file.move_over(window).map_err(|_| {
+            self.copy_window_to(self.pages.side);
+            MemorySlab(self.pages)
+        })
+    }
+}
+
+/// Whether the file is still in the window after a change. If not, this is what the slab has become.
+pub type Kept = core::result::Result<(), MemorySlab>;

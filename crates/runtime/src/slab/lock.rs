@@ -1,0 +1,56 @@
+//! The one lock of an image's runtime.
+
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use crate::arch;
+use crate::os::{signals, thread};
+
+/// Names the thread that has the lock by the address of its biases, which stays the same across a
+/// fork. 0 if there is none.
+static HOLDER: AtomicUsize = AtomicUsize::new(0);
+
+/// The right to use listed slabs: their types, baselines and snapshots. It may be taken again by its
+/// holder, who must keep signals blocked.
+pub struct Lock {
+    is_outermost: bool,
+}
+
+impl Lock {
+    pub fn try_take() -> Option<Self> {
+        let me = arch::thread_biases().addr();
+        match HOLDER.compare_exchange(0, me, Acquire, Relaxed) {
+            Ok(_) => Some(Self { is_outermost: true }),
+            Err(holder) => (holder == me).then(|| Self {
+                is_outermost: false,
+            }),
+        }
+    }
+
+    pub fn take() -> Self {
+        loop {
+            match Self::try_take() {
+                Some(lock) => return lock,
+                None => thread::pause_briefly(),
+            }
+        }
+    }
+
+    /// # Safety
+    /// This thread must have kept the lock with `mem::forget`.
+    pub unsafe fn resume() -> Self {
+        Self { is_outermost: true }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        if self.is_outermost {
+            HOLDER.store(0, Release);
+        }
+    }
+}
+
+pub fn locked<T>(work: impl FnOnce(&Lock) -> T) -> T {
+    signals::with_signals_blocked(|| work(&Lock::take()))
+}
