@@ -8,8 +8,6 @@ mod sinks;
 #[cfg(test)]
 mod tests;
 
-use core::array;
-
 use instrlower_format::raw::{self, Header, Layout, RecordField, RecordLayout, WORD};
 use instrlower_format::version_word;
 
@@ -123,25 +121,20 @@ impl RawProfile {
         offset.expect("a profile that fits in memory") as usize
     }
 
-    #[inline(always)]
-    fn describe(&self, sink: &mut impl Sink) {
-        sink.words([raw::MAGIC_64]);
-        sink.words([self.version_word]);
+    fn describe(&self, sink: &mut dyn Sink) {
+        sink.word(raw::MAGIC_64);
+        sink.word(self.version_word);
         for word in self.header().words(self.layout) {
-            sink.words([word]);
+            sink.word(word);
         }
         if !self.build_id.is_empty() {
-            sink.words([self.build_id.len() as u64]);
+            sink.word(self.build_id.len() as u64);
             sink.fixed(self.build_id);
             sink.pad(self.build_id.len());
         }
 
-        // This is most of the work of starting up, so it is compiled for each size of record.
-        let has_value_sites = match self.record_layout.size / WORD {
-            6 => self.describe_records::<6>(sink),
-            8 => self.describe_records::<8>(sink),
-            _ => unreachable!(),
-        };
+        let union = sink.records(self.records, &self.record_layout);
+        let has_value_sites = self.site_counts(&union).any(|sites| sites != 0);
 
         let has_byte_counters = self.version_word & version_word::SINGLE_BYTE_COVERAGE != 0;
         sink.counts(
@@ -156,24 +149,10 @@ impl RawProfile {
         if has_value_sites {
             for record in self.records() {
                 raw::empty_value_block(self.site_counts(record), |[low, high]| {
-                    sink.words([u64::from(low) | u64::from(high) << 32]);
+                    sink.word(u64::from(low) | u64::from(high) << 32);
                 });
             }
         }
-    }
-
-    /// Leaves out the addresses. Returns whether any record has value sites.
-    #[inline(always)]
-    fn describe_records<const WORDS: usize>(&self, sink: &mut impl Sink) -> bool {
-        let relocated = self.record_layout.relocated_bytes();
-        let mut mask = [u64::MAX; WORDS];
-        mask[relocated.start / WORD..relocated.end / WORD].fill(0);
-        let mut union = [0; WORDS];
-        for record in self.records.as_chunks::<WORDS>().0 {
-            sink.words::<WORDS>(array::from_fn(|index| record[index] & mask[index]));
-            union = array::from_fn(|index| union[index] | record[index]);
-        }
-        self.site_counts(&union).any(|sites| sites != 0)
     }
 
     /// Builds can differ in their code and still have the same records, so without a build ID the

@@ -1,6 +1,11 @@
 //! The three things that are done with a profile's description.
 
-use instrlower_format::raw::WORD;
+use core::array;
+
+use instrlower_format::raw::{RecordLayout, WORD};
+
+/// Each word is the bitwise or of that word in every record.
+type Union = [u64; RecordLayout::MAX_SIZE / WORD];
 
 /// Receives a file piece by piece.
 pub trait Sink {
@@ -8,15 +13,60 @@ pub trait Sink {
     fn fixed(&mut self, bytes: &[u8]);
     /// Counters or bitmap bytes, all of which start as `blank`.
     fn counts(&mut self, len: usize, blank: u8);
-
-    #[inline(always)]
-    fn words<const N: usize>(&mut self, words: [u64; N]) {
-        self.fixed(words.map(u64::to_ne_bytes).as_flattened());
-    }
+    fn word(&mut self, word: u64);
+    /// The function records, with zeros for their addresses.
+    fn records(&mut self, records: &[u64], layout: &RecordLayout) -> Union;
 
     fn pad(&mut self, after_len: usize) {
         self.fixed(&[0; WORD][..after_len.next_multiple_of(WORD) - after_len]);
     }
+}
+
+/// What differs between sinks.
+trait Steps {
+    fn fixed(&mut self, bytes: &[u8]);
+    fn counts(&mut self, len: usize, blank: u8);
+    fn words<const N: usize>(&mut self, words: [u64; N]);
+}
+
+impl<T: Steps> Sink for T {
+    fn fixed(&mut self, bytes: &[u8]) {
+        Steps::fixed(self, bytes);
+    }
+
+    fn counts(&mut self, len: usize, blank: u8) {
+        Steps::counts(self, len, blank);
+    }
+
+    fn word(&mut self, word: u64) {
+        self.words([word]);
+    }
+
+    /// This is most of the work of starting up, so it is compiled for each size of record.
+    fn records(&mut self, records: &[u64], layout: &RecordLayout) -> Union {
+        match layout.size / WORD {
+            6 => records_of_size::<6>(self, records, layout),
+            8 => records_of_size::<8>(self, records, layout),
+            _ => unreachable!(),
+        }
+    }
+}
+
+#[inline(always)]
+fn records_of_size<const WORDS: usize>(
+    sink: &mut impl Steps,
+    records: &[u64],
+    layout: &RecordLayout,
+) -> Union {
+    let relocated = layout.relocated_bytes();
+    let mut mask = [u64::MAX; WORDS];
+    mask[relocated.start / WORD..relocated.end / WORD].fill(0);
+    let mut union = [0; WORDS];
+    for record in records.as_chunks::<WORDS>().0 {
+        sink.words::<WORDS>(array::from_fn(|index| record[index] & mask[index]));
+        union = array::from_fn(|index| union[index] | record[index]);
+    }
+    array::from_fn(|index| union.get(index).copied().unwrap_or(0))
 }
 
 #[derive(Default)]
@@ -32,7 +82,7 @@ impl Hasher {
     }
 }
 
-impl Sink for Hasher {
+impl Steps for Hasher {
     #[inline(always)]
     fn words<const N: usize>(&mut self, words: [u64; N]) {
         let fold = |all: u64, &word| all.rotate_left(23).wrapping_add(word);
@@ -69,7 +119,12 @@ impl Writer<'_> {
     }
 }
 
-impl Sink for Writer<'_> {
+impl Steps for Writer<'_> {
+    #[inline(always)]
+    fn words<const N: usize>(&mut self, words: [u64; N]) {
+        Steps::fixed(self, words.map(u64::to_ne_bytes).as_flattened());
+    }
+
     #[inline(always)]
     fn fixed(&mut self, bytes: &[u8]) {
         self.next(bytes.len()).copy_from_slice(bytes);
@@ -85,7 +140,7 @@ pub struct Checker<'a> {
     pub matches: bool,
 }
 
-impl Sink for Checker<'_> {
+impl Steps for Checker<'_> {
     #[inline(always)]
     fn words<const N: usize>(&mut self, words: [u64; N]) {
         let (piece, rest) = self.rest.split_at(N * WORD);
