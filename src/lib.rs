@@ -1,43 +1,28 @@
 //! An LLVM pass plugin that lowers `llvm.instrprof.*` to bias-relative counter updates.
 //!
-//! Data flows one way, and each stage has its module:
+//! Each module uses only those below it. docs/architecture.md goes through their files.
 //!
-//! | Stage | Modules |
+//! | Module | Job |
 //! |---|---|
-//! | find our place in the host's pipeline | [`host`] |
-//! | settle what was asked for | [`options`], [`settings`], [`release`] |
-//! | read and check the intrinsics | [`scan`] |
-//! | emit the globals that describe them | [`records`] |
-//! | replace them, with code or with markers | [`lower`], [`marker`], [`value_profile`], [`runtime_calls`] |
-//! | help the optimiser with the markers | [`tune`] |
-//! | give equal counts one counter | [`share`] |
-//! | turn markers into code | [`expand`], [`update`], [`bias`], [`bitmap_bias`], [`threads`], [`effects`] |
-//! | shorten the addresses, just before code generation | [`anchor`] |
-//!
-//! The stages are safe Rust over [`llvm`].
+//! | [`host`] | plans where in the host's pipeline each stage runs, and runs it there |
+//! | [`codegen`] | stage 5: shortens the addresses, just before code generation |
+//! | [`expand`] | stage 4: turns markers into code, and loads each function's bias |
+//! | [`share`] | stage 3: leaves out the counts that follow from others |
+//! | [`tune`] | stage 2: moves markers out of the optimiser's way |
+//! | [`lower`] | stage 1: emits the records, and replaces the intrinsics with code or markers |
+//! | [`ir`] | the pieces of IR that several stages emit or read |
+//! | [`config`] | what was asked for, and what differs between releases and targets |
+//! | [`llvm`] | LLVM, in safe Rust |
 
 // Unit tests run without LLVM: they leave out the entry point, and with it most of the code.
 #![cfg_attr(test, allow(dead_code))]
 
-mod anchor;
-mod arch;
-mod bias;
-mod bitmap_bias;
-mod effects;
-mod error;
+mod codegen;
+mod config;
 mod expand;
 mod host;
+mod ir;
 mod llvm;
 mod lower;
-mod marker;
-mod options;
-mod records;
-mod release;
-mod runtime_calls;
-mod scan;
-mod settings;
 mod share;
-mod threads;
 mod tune;
-mod update;
-mod value_profile;

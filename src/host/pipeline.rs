@@ -1,170 +1,191 @@
-//! Spreads the stages over the host's own pipeline:
+//! Carries out the [`Plan`] in the host's own pipeline.
 //!
-//! | Where | Stage |
-//! |---|---|
-//! | in place of the built-in lowering | lower, to markers if an expansion is still to come |
-//! | Peephole | if-conversion |
-//! | VectorizerStart | promotion |
-//! | OptimizerLast, or the end of full LTO | promotion if there was none, then expansion |
+//! Our passes join the pipeline while the host builds it, before there is a module to plan for. So
+//! there is one at every point that a plan can name, and each does what the plan has for it.
 
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::mem;
 use std::rc::Rc;
 
+use super::ambient_options;
+use super::bypass::BypassDetector;
+use super::plan::{Plan, Point, Situation};
 use super::takeover::Takeover;
-use super::{ambient_options, or_report};
-use crate::bias::Bias;
-use crate::error::Result;
+use crate::config::error::Result;
+use crate::config::options::Options;
+use crate::config::release::BUILT_IN_PASS;
+use crate::config::settings::{self, CountingSettings};
+use crate::expand::{self, thread_bias};
 use crate::llvm::{Analyses, Function, FunctionPoint, Module, ModulePoint, PassBuilder, Pipeline};
-use crate::lower::{self, Form};
-use crate::options::Timing;
-use crate::settings::Settings;
-use crate::threads::Claim;
+use crate::lower::{self, runtime_calls, scan};
 use crate::tune::{self, Promoter};
-use crate::{expand, release, runtime_calls, scan};
-
-/// What the passes of one pipeline know of one another.
-struct Stages {
-    analyses: Rc<Analyses>,
-    promoter: Promoter,
-    /// Removes the branches around claims that are gone.
-    clean_up: Pipeline,
-    takeover: RefCell<Option<Takeover>>,
-    /// For each expansion that has been scheduled and has not run, whether its pipeline optimises.
-    expansions_ahead: RefCell<Vec<bool>>,
-    /// Whether the pipeline being built has had its VectorizerStart. ThinLTO's first half has none.
-    promotion_is_scheduled: Cell<bool>,
-    /// Set while the module holds markers or bias placeholders.
-    unexpanded: Cell<Option<Settings>>,
-    /// Bad options are told of once.
-    has_failed: Cell<bool>,
-}
 
 pub fn register(builder: &PassBuilder, analyses: Rc<Analyses>) {
-    let stages = Rc::new(Stages {
+    let passes = Rc::new(Passes {
         analyses,
         promoter: Promoter::new(builder),
         clean_up: Pipeline::parse(builder, "instsimplify,simplifycfg"),
-        takeover: RefCell::default(),
-        expansions_ahead: RefCell::default(),
-        promotion_is_scheduled: Cell::default(),
-        unexpanded: Cell::default(),
-        has_failed: Cell::default(),
+        detector: BypassDetector::default(),
+        pipelines: RefCell::default(),
+        takeover: Cell::new(None),
+        plan: Cell::new(None),
+        has_failed: Cell::new(false),
     });
 
-    let around_built_in = |stage: fn(&Stages, &Module)| {
-        let stages = Rc::clone(&stages);
-        move |module: &Module, pass: &[u8]| {
-            if pass == release::BUILT_IN_PASS {
-                stage(&stages, module);
-            }
-        }
-    };
+    let (before, after) = (Rc::clone(&passes), Rc::clone(&passes));
     builder.around_module_passes(
-        around_built_in(Stages::before_built_in),
-        around_built_in(Stages::after_built_in),
+        move |module, pass| before.before_pass(module, pass),
+        move |module, pass| after.after_pass(module, pass),
     );
 
     builder.at_function_point(FunctionPoint::Peephole, || Box::new(tune::if_convert));
 
-    let shared = Rc::clone(&stages);
+    let shared = Rc::clone(&passes);
     builder.at_function_point(FunctionPoint::VectorizerStart, move || {
-        shared.promotion_is_scheduled.set(true);
-        let stages = Rc::clone(&shared);
-        Box::new(move |module, function| stages.promote(module, function))
+        shared.pipelines.borrow_mut().add_vectorizer_start();
+        let passes = Rc::clone(&shared);
+        Box::new(move |module, function| passes.at_vectorizer_start(module, function))
     });
 
     for point in [ModulePoint::OptimizerLast, ModulePoint::FullLtoLast] {
-        let shared = Rc::clone(&stages);
+        let shared = Rc::clone(&passes);
         builder.at_module_point(point, move |optimises| {
-            shared.expansions_ahead.borrow_mut().insert(0, optimises);
-            let precedes_thin_lto = !shared.promotion_is_scheduled.take() && optimises;
-            let stages = Rc::clone(&shared);
-            Box::new(move |module| stages.finish(module, precedes_thin_lto))
+            shared.pipelines.borrow_mut().add_end(optimises);
+            let passes = Rc::clone(&shared);
+            Box::new(move |module| {
+                passes.at_pipeline_end(module);
+                true
+            })
         });
     }
 }
 
-impl Stages {
-    fn before_built_in(&self, module: &Module) {
-        let takeover = scan::has_work(module).then(|| Takeover::begin(module));
-        self.takeover.replace(takeover.flatten());
+/// The standard pipelines that the host has built and not yet run to their end.
+#[derive(Default)]
+struct Pipelines {
+    built: VecDeque<Situation>,
+    /// Of the one that is being built.
+    has_vectorizer_start: bool,
+}
+
+impl Pipelines {
+    fn add_vectorizer_start(&mut self) {
+        self.has_vectorizer_start = true;
     }
 
-    fn after_built_in(&self, module: &Module) {
-        let host_is_atomic = self.takeover.take().map(|takeover| takeover.end(module));
-        self.analyses.invalidate_all(module);
-        self.check(module, self.lower(module, host_is_atomic));
-        self.analyses.invalidate_all(module);
+    fn add_end(&mut self, optimises: bool) {
+        let situation = match (optimises, mem::take(&mut self.has_vectorizer_start)) {
+            (false, _) => Situation::Unoptimised,
+            (true, true) => Situation::Optimised,
+            (true, false) => Situation::OptimisedWithoutVectorizer,
+        };
+        self.built.push_back(situation);
     }
 
-    /// `host_is_atomic` is `None` for a module that counts nothing.
-    fn lower(&self, module: &Module, host_is_atomic: Option<bool>) -> Result<()> {
-        let options = ambient_options()?;
-        if options.threads {
-            runtime_calls::redirect(module);
+    fn current(&self) -> Situation {
+        *self.built.front().unwrap_or(&Situation::CustomPipeline)
+    }
+
+    fn pass_end(&mut self) {
+        self.built.pop_front();
+    }
+}
+
+/// What the passes of one pass builder share.
+struct Passes {
+    analyses: Rc<Analyses>,
+    promoter: Promoter,
+    clean_up: Pipeline,
+    detector: BypassDetector,
+    pipelines: RefCell<Pipelines>,
+    /// Set while the built-in lowering runs on the decoy.
+    takeover: Cell<Option<Takeover>>,
+    /// Set from the lowering until an expansion that comes later.
+    plan: Cell<Option<Plan>>,
+    /// Only the first error is reported.
+    has_failed: Cell<bool>,
+}
+
+impl Passes {
+    fn before_pass(&self, module: &Module, pass: &[u8]) {
+        self.detector.before_pass(module);
+        if pass == BUILT_IN_PASS.as_bytes() && scan::has_work(module) {
+            self.takeover.set(Takeover::begin(module));
         }
-        let Some(host_is_atomic) = host_is_atomic else {
+    }
+
+    fn after_pass(&self, module: &Module, pass: &[u8]) {
+        if pass == BUILT_IN_PASS.as_bytes() {
+            self.report(module, self.after_built_in(module));
+            // This is a callback, so no pass manager learns what changed.
+            self.analyses.invalidate_all(module);
+        }
+        self.report(module, self.detector.after_pass(module, pass));
+    }
+
+    fn after_built_in(&self, module: &Module) -> Result<()> {
+        let built_in_is_atomic = self.takeover.take().map(|takeover| takeover.end(module));
+        let options = read_options_and_redirect(module)?;
+        let Some(built_in_is_atomic) = built_in_is_atomic else {
             return Ok(());
         };
-        let mut settings = Settings::new(module, options, host_is_atomic)?;
-        let next_expansion = self.expansions_ahead.borrow().last().copied();
-        settings.pins_updates = settings.timing == Timing::Eager && next_expansion != Some(false);
-        let is_tuned = settings.timing == Timing::Promote && next_expansion == Some(true);
-        let form = if is_tuned || settings.share {
-            Form::Marker
+        settings::refuse_unsupported(module, options)?;
+        let settings = CountingSettings::read(module, built_in_is_atomic);
+        let plan = Plan::new(options, settings, self.pipelines.borrow().current())?;
+        lower::lower(module, plan.strategy)?;
+        if plan.expansion == Point::Lowering {
+            expand::expand(module, plan.strategy, plan.claim, &self.analyses);
         } else {
-            Form::Code
-        };
-        lower::lower(module, &settings, form)?;
-
-        // A thread's bias costs a test and a branch, which is better paid once after inlining.
-        let gains_by_waiting = form == Form::Marker || settings.bias == Bias::PerThread;
-        if gains_by_waiting && next_expansion.is_some() {
-            self.unexpanded.set(Some(settings));
-        } else {
-            expand::expand(module, &settings, &self.analyses, Claim::Hidden);
+            self.plan.set(Some(plan));
         }
         Ok(())
     }
 
-    fn promote(&self, module: &Module, function: Function) -> bool {
-        let promote = |settings| {
-            self.promoter
-                .run(module, function, &settings, &self.analyses)
-        };
-        self.unexpanded.get().is_some_and(promote)
+    fn at_vectorizer_start(&self, module: &Module, function: Function) -> bool {
+        match self.plan.get() {
+            Some(plan) if plan.promotion == Some(Point::VectorizerStart) => {
+                self.promoter
+                    .run(module, function, plan.strategy, &self.analyses)
+            }
+            _ => false,
+        }
     }
 
-    fn finish(&self, module: &Module, precedes_thin_lto: bool) -> bool {
-        self.expansions_ahead.borrow_mut().pop();
-        let Some(settings) = self.unexpanded.get() else {
-            // A unit that is not instrumented may still call the runtime, or have a mistyped option.
-            self.check(module, self.lower(module, None));
-            expand::reload_thread_biases(module, &self.analyses, &self.clean_up);
-            return true;
+    fn at_pipeline_end(&self, module: &Module) {
+        self.pipelines.borrow_mut().pass_end();
+        let Some(plan) = self.plan.take() else {
+            self.report(module, self.detector.check_passes_are_reported(module));
+            // A unit that is not instrumented may still call the runtime, or have a mistyped
+            // option.
+            self.report(module, read_options_and_redirect(module).map(drop));
+            thread_bias::reload_after_inlining(module, &self.analyses, &self.clean_up);
+            return;
         };
-        if precedes_thin_lto {
-            for function in module.get_functions() {
-                self.promote(module, function);
+        if plan.promotion == Some(Point::PipelineEnd) {
+            for function in module.functions() {
+                self.promoter
+                    .run(module, function, plan.strategy, &self.analyses);
             }
         }
-        self.unexpanded.set(None);
-        // Only group counters can be reached from another unit.
-        let claim = if precedes_thin_lto && settings.share {
-            Claim::Importable
-        } else {
-            Claim::Hidden
-        };
-        expand::expand(module, &settings, &self.analyses, claim);
-        self.analyses.invalidate_all(module);
-        true
+        expand::expand(module, plan.strategy, plan.claim, &self.analyses);
     }
 
-    fn check(&self, module: &Module, result: Result<()>) {
-        if result.is_err() && self.has_failed.replace(true) {
+    fn report(&self, module: &Module, result: Result<()>) {
+        if let Err(error) = result {
             lower::discard_intrinsics(module);
-        } else {
-            or_report(module, result);
+            if !self.has_failed.replace(true) {
+                module.report_error(&error.to_string());
+            }
         }
     }
+}
+
+/// What every module gets, whether or not it counts.
+fn read_options_and_redirect(module: &Module) -> Result<Options> {
+    let options = ambient_options::read()?;
+    if options.threads {
+        runtime_calls::redirect(module);
+    }
+    Ok(options)
 }

@@ -12,10 +12,10 @@ use std::collections::HashSet;
 
 use inkwell::module::Linkage;
 use inkwell::values::InstructionOpcode;
+use instrlower_format::symbol;
 
-use crate::llvm::{Cursor, Function, FunctionExt, Global, GlobalExt, Module, Value, ValueExt};
-use crate::scan;
-use crate::settings::FILE_NAME_VARIABLE;
+use crate::llvm::{Cursor, Function, Global, Module, Value, ValueExt};
+use crate::lower::scan;
 
 const DECOY: &str = "instrlower.decoy";
 const HIDING_PREFIX: &[u8] = b"instrlower.hidden.";
@@ -38,20 +38,21 @@ pub struct Takeover {
 impl Takeover {
     /// `None` if the plugin was loaded twice and this is the second time.
     pub fn begin(module: &Module) -> Option<Self> {
-        if module.get_function(DECOY).is_some() {
+        if module.function(DECOY).is_some() {
             return None;
         }
         let intrinsics = scan::intrinsics(module).into_iter();
-        let intrinsics = intrinsics.map(|(intrinsic, _)| intrinsic.as_global_value());
+        let intrinsics = intrinsics.map(|(intrinsic, _)| Global::from(intrinsic));
         let variables = HIDDEN_VARIABLES
             .iter()
-            .filter_map(|name| module.get_global(name));
+            .filter_map(|name| module.variable(name))
+            .map(Global::from);
         let hidden: Vec<_> = intrinsics.chain(variables).collect();
         for global in &hidden {
             global.rename(&[HIDING_PREFIX, &global.name()].concat());
         }
         Some(Self {
-            originals: module.symbols().collect(),
+            originals: module.globals().into_iter().collect(),
             hidden,
             decoy: add_decoy(module),
         })
@@ -62,11 +63,11 @@ impl Takeover {
     pub fn end(self, module: &Module) -> bool {
         let is_atomic = (self.decoy.instructions())
             .any(|instruction| instruction.get_opcode() == InstructionOpcode::AtomicRMW);
-        let is_ours = |global: &Global| {
-            !self.originals.contains(global) && global.name() != FILE_NAME_VARIABLE.as_bytes()
+        let is_leftover = |global: &Global| {
+            !self.originals.contains(global) && global.name() != symbol!(file_name).as_bytes()
         };
-        let leftovers: Vec<_> = module.symbols().filter(is_ours).collect();
-        leftovers.into_iter().for_each(GlobalExt::erase);
+        let leftovers = module.globals().into_iter().filter(is_leftover);
+        leftovers.for_each(Global::erase);
         for global in self.hidden {
             global.rename(&global.name()[HIDING_PREFIX.len()..]);
         }
@@ -83,17 +84,17 @@ fn add_decoy(module: &Module) -> Function {
         Linkage::Private,
         module.bytes(DECOY.as_bytes()),
     );
-    name.set_constant(true);
+    name.set_constant();
     let arguments: [Value; _] = [
-        name.as_pointer_value().into(),
+        name.address().into(),
         module.i64(0).into(),
         module.i32(2).into(),
         module.i32(1).into(),
     ];
     let kind = void.fn_type(&arguments.map(|value| value.get_type().into()), false);
-    let increment = module.add_function("llvm.instrprof.increment", kind, None);
+    let increment = module.add_function("llvm.instrprof.increment", kind, Linkage::External);
 
-    let decoy = module.add_function(DECOY, void.fn_type(&[], false), Some(Linkage::Internal));
+    let decoy = module.add_function(DECOY, void.fn_type(&[], false), Linkage::Internal);
     let cursor = Cursor::in_new_body(module, decoy);
     cursor.call(increment, &arguments);
     cursor.ret(None);

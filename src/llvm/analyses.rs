@@ -6,8 +6,11 @@ use std::rc::Rc;
 
 use inkwell::values::AsValueRef;
 
+use super::blocks::BlockExt;
+use super::handles::{Block, Function};
+use super::module::Module;
+use super::pass_builder::PassBuilder;
 use super::shim::{self, Callback, Opaque};
-use super::{Block, Function, Module, PassBuilder};
 
 /// After changing a function, call [`Analyses::invalidate`] before asking about it again.
 pub struct Analyses {
@@ -31,17 +34,13 @@ impl Analyses {
     }
 
     fn manager(&self) -> Opaque {
-        let manager = self.functions.get();
-        assert!(!manager.is_null(), "the host registered no analyses");
-        manager
+        registered(&self.functions)
     }
 
     pub fn invalidate_all(&self, module: &Module) {
-        let functions = self.manager();
-        // SAFETY: hosts register both managers together, and keep them while passes run.
-        unsafe {
-            shim::instrlower_invalidate_module(self.modules.get(), functions, module.as_mut_ptr());
-        }
+        let (modules, functions) = (registered(&self.modules), self.manager());
+        // SAFETY: the module is live, and hosts keep both managers while passes run.
+        unsafe { shim::instrlower_invalidate_module(modules, functions, module.as_mut_ptr()) }
     }
 
     pub fn invalidate(&self, function: Function) {
@@ -94,12 +93,13 @@ impl Analyses {
         Some(self.ask_loop(header, shim::instrlower_max_trip_count)).filter(|&count| count != 0)
     }
 
-    /// Whether the value is constant in the loop, or a known function of the iteration's number.
-    pub fn advances_steadily(&self, header: Block, value: impl AsValueRef) -> bool {
+    /// Whether scalar evolution finds the value loop-invariant or an add recurrence, such as the
+    /// affine `{base,+,stride}`.
+    pub fn is_invariant_or_recurrence(&self, header: Block, value: impl AsValueRef) -> bool {
         assert_eq!(self.innermost_loop(header), Some(header));
         let (header, value) = (header.as_mut_ptr(), value.as_value_ref());
         // SAFETY: the manager and the value are live, and the block heads a loop.
-        unsafe { shim::instrlower_advances_steadily(self.manager(), header, value) }
+        unsafe { shim::instrlower_is_invariant_or_recurrence(self.manager(), header, value) }
     }
 
     /// How often the block is estimated to run, relative to others in its function.
@@ -109,12 +109,18 @@ impl Analyses {
     }
 
     pub fn edge_frequency(&self, from: Block, successor: u32) -> u64 {
+        assert!(successor < from.successor_count());
         let frequency = self.block_frequency(from);
-        // SAFETY: the manager and the block are live.
+        // SAFETY: the manager and the block are live, and the edge exists.
         unsafe {
             shim::instrlower_scale_by_edge(self.manager(), from.as_mut_ptr(), successor, frequency)
         }
     }
+}
+
+fn registered(manager: &Cell<Opaque>) -> Opaque {
+    assert!(!manager.get().is_null(), "the host registered no analyses");
+    manager.get()
 }
 
 /// Function passes, written as for `opt -passes=`.
@@ -127,7 +133,8 @@ impl Pipeline {
 
     /// The analyses of `function` must be up to date, and are so afterwards.
     pub fn run(&self, function: Function, analyses: &Analyses) {
-        // SAFETY: we own the pipeline, and the function and the manager are live.
+        assert!(!function.is_declaration());
+        // SAFETY: we own the pipeline, the manager is live, and the function has a body.
         unsafe {
             shim::instrlower_pipeline_run(self.0, function.as_value_ref(), analyses.manager());
         }

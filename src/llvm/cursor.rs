@@ -8,7 +8,10 @@ use inkwell::types::{AsTypeRef, BasicTypeEnum};
 use inkwell::values::{AsValueRef, BasicMetadataValueEnum, BasicValue, CallSiteValue, PhiValue};
 use inkwell::{AtomicOrdering, AtomicRMWBinOp, IntPredicate};
 
-use super::{Block, Function, Instruction, Int, IntType, Module, Pointer, Value};
+use super::handles::{Block, Function, Instruction, Int, IntType, Pointer, Value};
+use super::instructions::InstructionExt;
+use super::module::Module;
+use super::shim;
 
 /// Inserts instructions in order at one place. Its loads and stores are marked `!nosanitize`:
 /// sanitizers would take a biased address for the program's own memory, and check it.
@@ -28,6 +31,31 @@ fn built<T>(result: Result<T, BuilderError>) -> T {
     result.expect("a positioned builder and well-typed operands")
 }
 
+/// LLVM's builder assumes, and inkwell does not check, that two operands have one type.
+fn check_alike(left: Int, right: Int) {
+    assert_eq!(left.get_type(), right.get_type());
+}
+
+/// A function that the program declared itself may not have the type that we expect.
+fn check_arguments(callee: Function, arguments: &[Value]) {
+    let signature = callee.signature();
+    let parameters = signature.get_param_types();
+    let checked = if signature.is_var_arg() {
+        parameters.len()
+    } else {
+        arguments.len()
+    };
+    let types = arguments
+        .iter()
+        .take(checked)
+        .map(|argument| argument.get_type().into());
+    assert!(
+        parameters.into_iter().eq(types),
+        "{} has an unexpected type",
+        callee.display_name()
+    );
+}
+
 impl<'module> Cursor<'module> {
     /// New instructions take the source location of `instruction`.
     pub fn before(module: &'module Module, instruction: Instruction) -> Self {
@@ -39,7 +67,11 @@ impl<'module> Cursor<'module> {
     /// Starts the body of a function that has none.
     pub fn in_new_body(module: &'module Module, function: Function) -> Self {
         let builder = module.context().create_builder();
-        builder.position_at_end(module.context().append_basic_block(function, ""));
+        builder.position_at_end(
+            module
+                .context()
+                .append_basic_block(function.function_value(), ""),
+        );
         Self { module, builder }
     }
 
@@ -51,7 +83,7 @@ impl<'module> Cursor<'module> {
             .expect("a metadata node");
     }
 
-    fn unchecked(&self, access: Option<Instruction>) {
+    fn exempt_from_sanitizers(&self, access: Option<Instruction>) {
         self.tag(access.expect("a memory access"), "nosanitize");
     }
 
@@ -61,7 +93,7 @@ impl<'module> Cursor<'module> {
 
     pub fn load(&self, kind: IntType, address: Pointer, name: &str) -> Int {
         let value = self.load_program_memory(kind, address, name);
-        self.unchecked(value.as_instruction());
+        self.exempt_from_sanitizers(value.as_instruction());
         value
     }
 
@@ -71,7 +103,7 @@ impl<'module> Cursor<'module> {
 
     pub fn store(&self, address: Pointer, value: Int) -> Instruction {
         let store = built(self.builder.build_store(address, value));
-        self.unchecked(Some(store));
+        self.exempt_from_sanitizers(Some(store));
         store
     }
 
@@ -81,22 +113,26 @@ impl<'module> Cursor<'module> {
             self.builder
                 .build_atomicrmw(operation, address, value, order),
         );
-        self.unchecked(update.as_instruction());
+        self.exempt_from_sanitizers(update.as_instruction());
     }
 
     pub fn add(&self, left: Int, right: Int) -> Int {
+        check_alike(left, right);
         built(self.builder.build_int_add(left, right, ""))
     }
 
     pub fn multiply(&self, left: Int, right: Int) -> Int {
+        check_alike(left, right);
         built(self.builder.build_int_mul(left, right, ""))
     }
 
     pub fn and(&self, left: Int, right: Int) -> Int {
+        check_alike(left, right);
         built(self.builder.build_and(left, right, ""))
     }
 
     pub fn or(&self, left: Int, right: Int) -> Int {
+        check_alike(left, right);
         built(self.builder.build_or(left, right, ""))
     }
 
@@ -113,18 +149,22 @@ impl<'module> Cursor<'module> {
     }
 
     pub fn shift_left(&self, value: Int, bits: Int) -> Int {
+        check_alike(value, bits);
         built(self.builder.build_left_shift(value, bits, ""))
     }
 
     pub fn shift_right(&self, value: Int, bits: Int) -> Int {
+        check_alike(value, bits);
         built(self.builder.build_right_shift(value, bits, false, ""))
     }
 
     pub fn compare(&self, predicate: IntPredicate, left: Int, right: Int) -> Int {
+        check_alike(left, right);
         built(self.builder.build_int_compare(predicate, left, right, ""))
     }
 
     pub fn select(&self, condition: Int, if_true: Int, if_false: Int) -> Int {
+        check_alike(if_true, if_false);
         built(self.builder.build_select(condition, if_true, if_false, "")).into_int_value()
     }
 
@@ -185,8 +225,32 @@ impl<'module> Cursor<'module> {
     }
 
     pub fn call(&self, function: Function, arguments: &[Value]) -> CallSiteValue<'static> {
+        check_arguments(function, arguments);
         let arguments: Vec<BasicMetadataValueEnum> = arguments.iter().map(|&a| a.into()).collect();
-        built(self.builder.build_call(function, &arguments, ""))
+        built(
+            self.builder
+                .build_call(function.function_value(), &arguments, ""),
+        )
+    }
+
+    /// Calls `callee` just before the call `model`, with the same operand bundles.
+    pub fn call_with_bundles_of(
+        model: Instruction,
+        callee: Function,
+        arguments: &[Value],
+    ) -> Instruction {
+        assert!(model.is_call());
+        check_arguments(callee, arguments);
+        let arguments: Vec<_> = arguments.iter().map(AsValueRef::as_value_ref).collect();
+        // SAFETY: it is a live call, and the vector holds that many values of the callee's types.
+        unsafe {
+            Instruction::new(shim::instrlower_call_with_bundles_of(
+                model.as_value_ref(),
+                callee.as_value_ref(),
+                arguments.as_ptr(),
+                arguments.len(),
+            ))
+        }
     }
 
     pub fn call_for_value(&self, function: Function, arguments: &[Value]) -> Value {

@@ -1,96 +1,200 @@
-//! What inkwell lacks for variables and functions.
+//! The methods of globals, of global objects and of variables.
 
 use std::cell::Cell;
-use std::collections::HashSet;
 use std::slice;
 
-use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::GlobalVisibility;
+use inkwell::comdat::{Comdat, ComdatSelectionKind};
 use inkwell::llvm_sys::core as c;
 use inkwell::module::Linkage;
-use inkwell::values::AsValueRef;
+use inkwell::types::AnyType;
+use inkwell::values::{AsValueRef, BasicValue};
 
+use super::handles::{Global, GlobalObject, Int, Pointer, Variable};
 use super::shim::{self, Callback, text};
-use super::{
-    Block, BlockExt, Function, Global, Instruction, InstructionExt, Int, Pointer, ValueExt,
-};
+use super::values::{ValueExt, is_constant, operand};
 
-/// What the linker does with section groups of one name.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Comdat {
-    KeepOne,
-    KeepAll,
-}
-
-pub trait GlobalExt: Copy {
-    fn is_local(self) -> bool;
-    /// Whether it is sure to be found in the same executable or shared library.
-    fn is_dso_local(self) -> bool;
-    fn has_type_metadata(self) -> bool;
-    fn join_comdat(self, name: &[u8], kind: Comdat);
-    /// Lets a variable lie beyond the reach of 32-bit offsets.
-    fn use_large_code_model(self);
-    fn align_naturally(self);
-    fn size_in_bytes(self) -> u64;
-    /// A variable's name in profiles, which for a local one includes its source file.
-    fn profile_name(self) -> Vec<u8>;
-    /// The initializer's bytes, if it is a string.
-    fn string(self) -> Option<Vec<u8>>;
-    /// The initializer's elements, if it is an array of pointers.
-    fn pointers(self) -> Vec<Pointer>;
-    /// The constant address of one element of an array variable.
-    fn element(self, index: Int) -> Pointer;
-    /// Erases it unless something other than a dead constant refers to it.
-    fn erase_if_unused(self);
-    /// Erases it, leaving poison wherever it was used.
-    fn erase(self);
-}
-
-impl GlobalExt for Global {
-    fn is_local(self) -> bool {
-        matches!(self.get_linkage(), Linkage::Private | Linkage::Internal)
+impl Global {
+    pub fn address(self) -> Pointer {
+        self.inkwell().as_pointer_value()
     }
 
-    fn is_dso_local(self) -> bool {
+    pub fn is_declaration(self) -> bool {
+        self.inkwell().is_declaration()
+    }
+
+    pub fn linkage(self) -> Linkage {
+        self.inkwell().get_linkage()
+    }
+
+    pub fn set_linkage(self, linkage: Linkage) {
+        self.inkwell().set_linkage(linkage);
+    }
+
+    pub fn visibility(self) -> GlobalVisibility {
+        self.inkwell().get_visibility()
+    }
+
+    pub fn set_visibility(self, visibility: GlobalVisibility) {
+        self.inkwell().set_visibility(visibility);
+    }
+
+    pub fn set_unnamed_addr(self) {
+        self.inkwell().set_unnamed_addr(true);
+    }
+
+    pub fn is_local(self) -> bool {
+        matches!(self.linkage(), Linkage::Private | Linkage::Internal)
+    }
+
+    /// Whether it is sure to be found in the same executable or shared library.
+    pub fn is_dso_local(self) -> bool {
         // SAFETY: the global is live.
         unsafe { shim::instrlower_is_dso_local(self.as_value_ref()) }
     }
 
-    fn has_type_metadata(self) -> bool {
-        // SAFETY: the global is a live variable or function.
+    /// Erases it unless something other than a dead constant refers to it.
+    pub fn erase_if_unused(self) {
+        // SAFETY: the global is live.
+        unsafe { shim::instrlower_drop_dead_users(self.as_value_ref()) };
+        if !self.is_used() {
+            self.erase();
+        }
+    }
+
+    /// Erases it, leaving poison wherever it was used.
+    pub fn erase(self) {
+        let global = self.as_value_ref();
+        // SAFETY: the global is live, and has no users left when it goes.
+        unsafe {
+            // Replacing also rewrites metadata, which does not count as a use. The "CG Profile"
+            // metadata is valid with an erased function's null, but not with poison.
+            if self.is_used() {
+                c::LLVMReplaceAllUsesWith(global, c::LLVMGetPoison(c::LLVMTypeOf(global)));
+            }
+            shim::instrlower_erase_global(global);
+        }
+    }
+}
+
+/// What the linker does with comdats, or section groups, of one name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ComdatKind {
+    /// It keeps any one.
+    Any,
+    /// It keeps them all.
+    NoDeduplicate,
+}
+
+impl GlobalObject {
+    pub fn has_type_metadata(self) -> bool {
+        // SAFETY: it is a live global object.
         unsafe { shim::instrlower_has_type_metadata(self.as_value_ref()) }
     }
 
-    fn join_comdat(self, name: &[u8], kind: Comdat) {
-        let deduplicate = kind == Comdat::KeepOne;
-        // SAFETY: the global is a live variable or function, and LLVM copies the name.
+    pub fn has_comdat(self) -> bool {
+        self.comdat().is_some()
+    }
+
+    /// Whether its comdat has the kind [`ComdatKind::Any`].
+    pub fn is_deduplicated(self) -> bool {
+        self.comdat().map(Comdat::get_selection_kind) == Some(ComdatSelectionKind::Any)
+    }
+
+    fn comdat(self) -> Option<Comdat> {
+        self.inkwell().get_comdat()
+    }
+
+    pub fn join_comdat(self, name: &[u8], kind: ComdatKind) {
+        let deduplicate = kind == ComdatKind::Any;
+        // SAFETY: it is a live global object, and LLVM copies the name.
         unsafe { shim::instrlower_set_comdat(self.as_value_ref(), text(name), deduplicate) }
     }
 
-    fn use_large_code_model(self) {
-        // SAFETY: the global is a live variable.
+    /// Panics if `other` has no comdat.
+    pub fn join_comdat_of(self, other: Self) {
+        self.inkwell().set_comdat(other.comdat().expect("a comdat"));
+    }
+
+    pub fn is_in_section(self, name: &str) -> bool {
+        let global = self.inkwell();
+        global
+            .get_section()
+            .is_some_and(|section| section.to_bytes() == name.as_bytes())
+    }
+
+    pub fn set_section(self, name: &str) {
+        self.inkwell().set_section(Some(name));
+    }
+}
+
+impl Variable {
+    pub fn set_constant(self) {
+        self.inkwell().set_constant(true);
+    }
+
+    pub fn set_thread_local(self) {
+        self.inkwell().set_thread_local(true);
+    }
+
+    pub fn set_alignment(self, bytes: u32) {
+        assert!(bytes.is_power_of_two());
+        self.inkwell().set_alignment(bytes);
+    }
+
+    /// Lets it lie beyond the reach of 32-bit offsets.
+    pub fn use_large_code_model(self) {
+        // SAFETY: it is a live variable.
         unsafe { shim::instrlower_set_large_code_model(self.as_value_ref()) }
     }
 
-    fn align_naturally(self) {
-        // SAFETY: the global is a live variable.
+    /// Panics if the variable is only declared, since its type may then have no layout.
+    pub fn align_naturally(self) {
+        assert!(!self.is_declaration());
+        // SAFETY: it is a live variable, whose type has a size.
         self.set_alignment(unsafe { shim::instrlower_abi_alignment(self.as_value_ref()) });
     }
 
-    fn size_in_bytes(self) -> u64 {
-        // SAFETY: the global is a live variable.
+    /// Panics if the variable is only declared.
+    pub fn size_in_bytes(self) -> u64 {
+        assert!(!self.is_declaration());
+        // SAFETY: it is a live variable, whose type has a size.
         unsafe { shim::instrlower_allocated_size(self.as_value_ref()) }
     }
 
-    fn profile_name(self) -> Vec<u8> {
+    /// Its name in profiles, which for a local one includes its source file.
+    pub fn pgo_name(self) -> Vec<u8> {
         let name = Cell::new(Vec::new());
         let receive = Callback::new(|_, text, _| name.replace(text.to_vec()).is_empty());
-        // SAFETY: the global is a live variable, and the shim drops the callback before returning.
-        unsafe { shim::instrlower_profile_name(self.as_value_ref(), receive) };
+        // SAFETY: it is a live variable, and the shim drops the callback before returning.
+        unsafe { shim::instrlower_pgo_name(self.as_value_ref(), receive) };
         name.into_inner()
     }
 
-    fn string(self) -> Option<Vec<u8>> {
-        // SAFETY: the initializer is read as a string only once it is known to be one.
+    /// Panics unless `value` is a constant of the variable's type.
+    pub fn set_initializer(self, value: impl BasicValue<'static>) {
+        let value = value.as_basic_value_enum();
+        assert!(is_constant(value));
+        assert_eq!(
+            value.get_type().as_any_type_enum(),
+            self.inkwell().get_value_type()
+        );
+        self.inkwell().set_initializer(&value);
+    }
+
+    /// The initializer, if it is an integer of at most 64 bits.
+    pub fn integer(self) -> Option<u64> {
+        // SAFETY: it is a live variable, whose initializer is wrapped only if it is an integer.
+        let integer = unsafe {
+            let integer = c::LLVMIsAConstantInt(c::LLVMGetInitializer(self.as_value_ref()));
+            (!integer.is_null()).then(|| Int::new(integer))
+        };
+        integer?.get_zero_extended_constant()
+    }
+
+    /// The initializer's bytes, if it is a string.
+    pub fn string(self) -> Option<Vec<u8>> {
+        // SAFETY: it is a live variable, whose initializer is read only if it is a string.
         unsafe {
             let array = c::LLVMIsAConstantDataArray(c::LLVMGetInitializer(self.as_value_ref()));
             (!array.is_null() && c::LLVMIsConstantString(array) != 0).then(|| {
@@ -101,100 +205,28 @@ impl GlobalExt for Global {
         }
     }
 
-    fn pointers(self) -> Vec<Pointer> {
-        // SAFETY: the initializer is read as an array only once it is known to be one.
-        let array = unsafe { c::LLVMIsAConstantArray(c::LLVMGetInitializer(self.as_value_ref())) };
-        if array.is_null() {
-            return Vec::new();
-        }
-        (0..)
-            .map_while(|index| super::instructions::operand(array, index))
-            .filter_map(|value| value.try_into().ok())
-            .collect()
-    }
-
-    fn element(self, index: Int) -> Pointer {
-        let array = self.get_value_type().into_array_type();
-        let indices = [index.get_type().const_zero(), index];
-        // SAFETY: two indices suit a pointer to an array.
-        unsafe { self.as_pointer_value().const_in_bounds_gep(array, &indices) }
-    }
-
-    fn erase_if_unused(self) {
-        // SAFETY: the global is live.
-        unsafe { shim::instrlower_drop_dead_users(self.as_value_ref()) };
-        if !self.is_used() {
-            self.erase();
-        }
-    }
-
-    fn erase(self) {
-        let global = self.as_value_ref();
-        // SAFETY: the global is live, and has no users left when it goes.
+    /// The initializer's elements, if it is an array of pointers.
+    pub fn pointers(self) -> Vec<Pointer> {
+        // SAFETY: it is a live variable, whose initializer is read only if it is an array.
         unsafe {
-            // Metadata is no user. The call graph's may be left with null, but not with poison.
-            if self.is_used() {
-                c::LLVMReplaceAllUsesWith(global, c::LLVMGetPoison(c::LLVMTypeOf(global)));
+            let array = c::LLVMIsAConstantArray(c::LLVMGetInitializer(self.as_value_ref()));
+            if array.is_null() {
+                return Vec::new();
             }
-            shim::instrlower_erase_global(global);
+            (0..)
+                .map_while(|index| operand(array, index))
+                .filter_map(|value| value.try_into().ok())
+                .collect()
         }
     }
-}
 
-pub trait FunctionExt: Copy {
-    fn has_attribute(self, name: &str) -> bool;
-    fn is_address_taken(self) -> bool;
-    /// Every direct call of this function.
-    fn calls(self) -> Vec<Instruction>;
-    fn instructions(self) -> impl Iterator<Item = Instruction>;
-    /// The reachable blocks, each before its successors except along the edges that close cycles.
-    fn reverse_post_order(self) -> Vec<Block>;
-    fn display_name(self) -> String;
-}
-
-impl FunctionExt for Function {
-    fn has_attribute(self, name: &str) -> bool {
-        let kind = Attribute::get_named_enum_kind_id(name);
-        self.get_enum_attribute(AttributeLoc::Function, kind)
-            .is_some()
-    }
-
-    fn is_address_taken(self) -> bool {
-        // SAFETY: the function is live.
-        unsafe { shim::instrlower_is_address_taken(self.as_value_ref()) }
-    }
-
-    fn calls(self) -> Vec<Instruction> {
-        let mut calls = self.users();
-        calls.retain(|call| call.callee() == Some(self));
-        calls
-    }
-
-    fn instructions(self) -> impl Iterator<Item = Instruction> {
-        self.get_basic_block_iter()
-            .flat_map(Block::get_instructions)
-    }
-
-    fn reverse_post_order(self) -> Vec<Block> {
-        let visit = |block: Block| (block, block.successors());
-        let mut seen: HashSet<_> = self.get_first_basic_block().into_iter().collect();
-        let mut stack: Vec<_> = seen.iter().copied().map(visit).collect();
-        let mut order = Vec::new();
-        while let Some((block, successors)) = stack.last_mut() {
-            match successors.pop() {
-                Some(next) if seen.insert(next) => stack.push(visit(next)),
-                Some(_) => {}
-                None => {
-                    order.push(*block);
-                    stack.pop();
-                }
-            }
-        }
-        order.reverse();
-        order
-    }
-
-    fn display_name(self) -> String {
-        String::from_utf8_lossy(&self.name()).into_owned()
+    /// The constant address of one element. Panics unless the variable is an array that has it.
+    pub fn element(self, index: u32) -> Pointer {
+        let array = self.inkwell().get_value_type().into_array_type();
+        assert!(index < array.len());
+        let int = array.get_context().i32_type();
+        let indices = [0, index].map(|index| int.const_int(index.into(), false));
+        // SAFETY: two constant indices suit a pointer to an array, and are in bounds.
+        unsafe { self.address().const_in_bounds_gep(array, &indices) }
     }
 }

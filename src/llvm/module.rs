@@ -5,7 +5,6 @@
 
 use std::iter;
 use std::mem::ManuallyDrop;
-use std::ops::Deref;
 
 use inkwell::AddressSpace;
 use inkwell::attributes::Attribute;
@@ -17,59 +16,22 @@ use inkwell::module::Linkage;
 use inkwell::types::{ArrayType, AsTypeRef, BasicType, FunctionType, PointerType};
 use inkwell::values::{AsValueRef, BasicValue};
 
+use super::handles::{Function, Global, Int, IntType, Pointer, Value, Variable};
 use super::shim::{self, text};
-use super::{Function, Global, Int, IntType, Pointer, Value, ValueExt};
+use super::target::Platform;
+use super::values::ValueExt;
 
-/// What LLVM knows of the module's target.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Platform {
-    pub elf: bool,
-    pub coff: bool,
-    pub mach_o: bool,
-    pub wasm: bool,
-    pub xcoff: bool,
-    pub comdats: bool,
-    pub linux: bool,
-    pub glibc: bool,
-    pub fuchsia: bool,
-    pub aix: bool,
-    pub free_bsd: bool,
-    pub net_bsd: bool,
-    pub solaris: bool,
-    pub windows: bool,
-    pub playstation: bool,
-    pub x86_64: bool,
-    /// Little-endian only.
-    pub aarch64: bool,
-    pub gpu: bool,
-    /// How the calling convention widens an unsigned 32-bit argument.
-    pub extends_i32_with_zeros: bool,
-    pub extends_i32_with_sign: bool,
-    /// The code model is medium or large.
-    pub large_data: bool,
-    pub pointer_bits: u32,
-}
-
-/// Who must keep a global that nothing refers to.
+/// The lists that keep a global to which nothing refers.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Keeper {
-    /// `llvm.compiler.used`
-    Compiler,
-    /// `llvm.used`
-    CompilerAndLinker,
+pub enum UsedList {
+    /// `llvm.compiler.used`: the optimiser keeps it, but the linker need not.
+    CompilerUsed,
+    /// `llvm.used`: the linker keeps it too.
+    Used,
 }
 
 /// inkwell would dispose of the module when dropped, so it never is.
 pub struct Module(ManuallyDrop<inkwell::module::Module<'static>>);
-
-impl Deref for Module {
-    type Target = inkwell::module::Module<'static>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}
 
 impl Module {
     /// # Safety
@@ -86,8 +48,49 @@ impl Module {
         unsafe { Self::borrow(c::LLVMGetGlobalParent(function.as_value_ref())) }
     }
 
+    pub(super) fn as_mut_ptr(&self) -> LLVMModuleRef {
+        self.0.as_mut_ptr()
+    }
+
     pub fn context(&self) -> ContextRef<'static> {
-        self.get_context()
+        self.0.get_context()
+    }
+
+    pub fn triple(&self) -> String {
+        self.0.get_triple().as_str().to_string_lossy().into_owned()
+    }
+
+    /// Fails the compilation. Some hosts carry on first, so the module must stay valid.
+    pub fn report_error(&self, message: &str) {
+        self.diagnose(message, true);
+    }
+
+    pub fn report_warning(&self, message: &str) {
+        self.diagnose(message, false);
+    }
+
+    /// This is the inline-assembly kind of diagnostic, the only one that fails every host cleanly.
+    fn diagnose(&self, message: &str, is_error: bool) {
+        let source = self.0.get_source_file_name().to_string_lossy();
+        let message = format!("instrlower: {source}: {message}");
+        // SAFETY: the module is live, and the text outlives the call.
+        unsafe { shim::instrlower_diagnose(self.as_mut_ptr(), text(&message), is_error) }
+    }
+
+    pub fn variable(&self, name: &str) -> Option<Variable> {
+        self.0.get_global(name).map(variable)
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = Variable> {
+        self.0.get_globals().map(variable)
+    }
+
+    pub fn function(&self, name: &str) -> Option<Function> {
+        self.0.get_function(name).map(function)
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = Function> {
+        self.0.get_functions().map(function)
     }
 
     pub fn platform(&self) -> Platform {
@@ -124,9 +127,9 @@ impl Module {
     }
 
     /// The address of `to` less that of `from`, which the linker works out.
-    pub fn distance(&self, from: Global, to: Global) -> Int {
-        let address = |global: Global| global.as_pointer_value().const_to_int(self.address_type());
-        address(to).const_sub(address(from))
+    pub fn distance(&self, from: impl Into<Global>, to: impl Into<Global>) -> Int {
+        let address = |global: Global| global.address().const_to_int(self.address_type());
+        address(to.into()).const_sub(address(from.into()))
     }
 
     /// An attribute that has no value, such as `nounwind`.
@@ -147,9 +150,14 @@ impl Module {
     }
 
     pub fn array(&self, element: IntType, values: &[Int]) -> Value {
+        assert!(
+            values
+                .iter()
+                .all(|value| value.is_const() && value.get_type() == element)
+        );
         let mut values: Vec<_> = values.iter().map(AsValueRef::as_value_ref).collect();
         let length = values.len().try_into().expect("an array under 4 GiB");
-        // SAFETY: the vector holds `length` constants.
+        // SAFETY: the vector holds `length` constants of that type.
         unsafe {
             Value::new(c::LLVMConstArray(
                 element.as_type_ref(),
@@ -173,26 +181,45 @@ impl Module {
         }
     }
 
-    /// Adds a variable. A name that is taken gets a suffix.
-    pub fn define(&self, name: &[u8], linkage: Linkage, value: impl BasicValue<'static>) -> Global {
-        let global = self.add_global(value.as_basic_value_enum().get_type(), None, "");
-        global.rename(name);
-        global.set_initializer(&value);
-        global.set_linkage(linkage);
-        global
+    /// Adds an external variable. A name that is taken gets a suffix, here and below.
+    pub fn declare_variable(&self, name: &[u8], kind: impl BasicType<'static>) -> Variable {
+        let variable = variable(self.0.add_global(kind, None, ""));
+        variable.rename(name);
+        variable
+    }
+
+    /// Adds a variable. Panics unless `value` is a constant.
+    pub fn define(
+        &self,
+        name: &[u8],
+        linkage: Linkage,
+        value: impl BasicValue<'static>,
+    ) -> Variable {
+        let variable = self.declare_variable(name, value.as_basic_value_enum().get_type());
+        variable.set_initializer(value);
+        variable.set_linkage(linkage);
+        variable
+    }
+
+    pub fn add_function(
+        &self,
+        name: &str,
+        kind: FunctionType<'static>,
+        linkage: Linkage,
+    ) -> Function {
+        function(self.0.add_function(name, kind, Some(linkage)))
     }
 
     pub fn add_alias(&self, name: &[u8], function: Function) -> Global {
-        let address = function.as_global_value().as_pointer_value();
-        self.alias(name, function.get_type(), address)
+        self.alias(name, function.signature(), function.address())
     }
 
     fn alias(&self, name: &[u8], kind: impl AsTypeRef, address: Pointer) -> Global {
-        // SAFETY: the type and the constant are live, and an alias is a global value.
+        // SAFETY: the type and the address are live, and both callers pass a constant.
         let alias = unsafe {
             let (kind, address) = (kind.as_type_ref(), address.as_value_ref());
             let space = c::LLVMGetPointerAddressSpace(c::LLVMTypeOf(address));
-            Global::new(c::LLVMAddAlias2(
+            Global::cast(c::LLVMAddAlias2(
                 self.as_mut_ptr(),
                 kind,
                 space,
@@ -200,15 +227,18 @@ impl Module {
                 c"".as_ptr(),
             ))
         };
+        let alias = alias.expect("an alias");
         alias.rename(name);
         alias
     }
 
     /// `value`, which fits in 32 bits, in a form that ELF code can hold inside an instruction.
     ///
-    /// Only an alias can give a symbol such a value, and only a variable can be called absolute. So
-    /// the symbol gets both: the `\x01` makes the variable's name the one that the alias will have.
+    /// Only an alias can define a symbol as such a value, but only a variable can carry
+    /// `!absolute_symbol`. So an alias defines it, and code refers to it through a declared
+    /// variable of the same name in assembly. The `\x01` keeps LLVM from mangling that name.
     pub fn link_time_constant(&self, name: &str, value: Int) -> Int {
+        assert!(value.is_const());
         let byte = self.context().i8_type();
         let alias = self.alias(
             name.as_bytes(),
@@ -216,13 +246,12 @@ impl Module {
             value.const_to_pointer(self.pointer_type()),
         );
         alias.set_linkage(Linkage::Private);
-        let variable = self.add_global(byte, None, "");
-        variable.rename(&[b"\x01.L".as_slice(), &alias.name()].concat());
+        let variable = self.declare_variable(&[b"\x01.L".as_slice(), &alias.name()].concat(), byte);
         // Or the symbol would be listed as address-significant, which it cannot be.
-        variable.set_unnamed_addr(true);
+        variable.set_unnamed_addr();
         // SAFETY: it is a live variable.
         unsafe { shim::instrlower_declare_absolute_i32(variable.as_value_ref()) };
-        variable.as_pointer_value().const_to_int(value.get_type())
+        variable.address().const_to_int(value.get_type())
     }
 
     /// The most that an unsigned integer can be, going by which of its bits are known.
@@ -249,43 +278,46 @@ impl Module {
         kind: FunctionType<'static>,
         set_up: impl FnOnce(Function),
     ) -> Function {
-        self.get_function(name).unwrap_or_else(|| {
-            let function = self.add_function(name, kind, None);
+        self.function(name).unwrap_or_else(|| {
+            let function = self.add_function(name, kind, Linkage::External);
             set_up(function);
             function
         })
     }
 
     /// Every variable, function and alias.
-    pub fn symbols(&self) -> impl Iterator<Item = Global> {
+    pub fn globals(&self) -> Vec<Global> {
+        let variables = self.variables().map(Global::from);
+        let objects = variables.chain(self.functions().map(Global::from));
         // SAFETY: the module is live, and each step starts from a live alias.
-        let aliases = unsafe {
+        unsafe {
             let first = non_null(c::LLVMGetFirstGlobalAlias(self.as_mut_ptr()));
-            iter::successors(first, |&alias| non_null(c::LLVMGetNextGlobalAlias(alias)))
-                .map(|alias| Global::new(alias))
-        };
-        let functions = self.get_functions().map(Function::as_global_value);
-        self.get_globals().chain(functions).chain(aliases)
+            let aliases =
+                iter::successors(first, |&alias| non_null(c::LLVMGetNextGlobalAlias(alias)));
+            objects
+                .chain(aliases.filter_map(|alias| Global::cast(alias)))
+                .collect()
+        }
     }
 
     /// The functions that choose what the module's `ifunc`s call.
     pub fn resolvers(&self) -> Vec<Function> {
-        // SAFETY: the module is live, and a resolver is wrapped only if it is a function.
+        // SAFETY: the module is live, and each step starts from a live ifunc.
         unsafe {
             let first = non_null(c::LLVMGetFirstGlobalIFunc(self.as_mut_ptr()));
             iter::successors(first, |&ifunc| non_null(c::LLVMGetNextGlobalIFunc(ifunc)))
-                .filter_map(|ifunc| {
-                    non_null(c::LLVMIsAFunction(c::LLVMGetGlobalIFuncResolver(ifunc)))
-                })
-                .filter_map(|resolver| Function::new(resolver))
+                .filter_map(|ifunc| Function::cast(c::LLVMGetGlobalIFuncResolver(ifunc)))
                 .collect()
         }
     }
 
     /// Each call rebuilds the list, so pass all globals at once.
-    pub fn keep(&self, keeper: Keeper, globals: &[Global]) {
-        let globals: Vec<_> = globals.iter().map(AsValueRef::as_value_ref).collect();
-        let by_linker = keeper == Keeper::CompilerAndLinker;
+    pub fn append_to(&self, list: UsedList, globals: impl IntoIterator<Item: Into<Global>>) {
+        let globals = globals
+            .into_iter()
+            .map(|global| global.into().as_value_ref());
+        let globals: Vec<_> = globals.collect();
+        let by_linker = list == UsedList::Used;
         if !globals.is_empty() {
             // SAFETY: the vector holds that many live globals.
             unsafe {
@@ -307,18 +339,28 @@ impl Module {
     }
 
     /// Splits a pointer into a global variable and a constant number of bytes, if it is so made.
-    pub fn variable_at(&self, pointer: Pointer) -> Option<(Global, i64)> {
+    pub fn variable_at(&self, pointer: Pointer) -> Option<(Variable, i64)> {
         let mut offset = 0;
-        // SAFETY: the pointer is live, and its base is wrapped only if it is a variable.
+        // SAFETY: the module and the pointer are live, and so is the pointer's base.
         unsafe {
             let base = shim::instrlower_strip_offset(
                 self.as_mut_ptr(),
                 pointer.as_value_ref(),
                 &mut offset,
             );
-            (!c::LLVMIsAGlobalVariable(base).is_null()).then(|| (Global::new(base), offset))
+            Some((Variable::cast(base)?, offset))
         }
     }
+}
+
+fn variable(value: impl AsValueRef) -> Variable {
+    // SAFETY: the value is live.
+    unsafe { Variable::cast(value.as_value_ref()) }.expect("a variable")
+}
+
+fn function(value: impl AsValueRef) -> Function {
+    // SAFETY: the value is live.
+    unsafe { Function::cast(value.as_value_ref()) }.expect("a function")
 }
 
 fn non_null(value: LLVMValueRef) -> Option<LLVMValueRef> {

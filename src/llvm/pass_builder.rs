@@ -1,8 +1,9 @@
-//! The host's pass builder. The `passes` module adds the methods that register passes.
+//! The host's pass builder. The `passes_by_*` modules add the methods that register passes.
 
-use super::diagnostics::stop;
+use super::fatal::stop;
+use super::handles::Function;
+use super::module::Module;
 use super::shim::{self, Callback, Opaque, text};
-use super::{Function, Module};
 
 /// A pass tells whether it changed anything.
 pub type ModulePass = Box<dyn Fn(&Module) -> bool>;

@@ -9,8 +9,15 @@ use llvm_plugin::{
     PreservedAnalyses,
 };
 
-use super::diagnostics::stop_on_panic;
-use super::{Function, FunctionPass, FunctionPoint, Module, ModulePass, ModulePoint, PassBuilder};
+use super::fatal::stop_on_panic;
+use super::handles::Function;
+use super::module::Module;
+use super::pass_builder::{FunctionPass, FunctionPoint, ModulePass, ModulePoint, PassBuilder};
+
+/// Whether a class name is the one that the crate gives to module passes.
+pub fn is_our_pass(name: &[u8]) -> bool {
+    name.ends_with(b"Pass<ModuleIR>")
+}
 
 impl PassBuilder {
     /// Offers each name in a `-passes=` list to `make`.
@@ -74,7 +81,7 @@ impl LlvmFunctionPass for Adapter<FunctionPass> {
         _: &FunctionAnalysisManager,
     ) -> PreservedAnalyses {
         // SAFETY: the crate passes the function to run on.
-        let function = unsafe { Function::new(function.as_value_ref()) }.expect("a function");
+        let function = unsafe { Function::cast(function.as_value_ref()) }.expect("a function");
         run(|| self.0(&Module::of(function), function))
     }
 }

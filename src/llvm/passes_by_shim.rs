@@ -1,14 +1,23 @@
 //! Pass registration on LLVM 18 and later, which the `llvm-plugin` crate does not reach.
 
+use super::handles::Function;
+use super::module::Module;
+use super::pass_builder::{FunctionPass, FunctionPoint, ModulePass, ModulePoint, PassBuilder};
 use super::shim::{self, Callback, Opaque};
-use super::{Function, FunctionPass, FunctionPoint, Module, ModulePass, ModulePoint, PassBuilder};
+
+/// Whether a class name is the one that the shim gives to passes.
+pub fn is_our_pass(name: &[u8]) -> bool {
+    name.starts_with(b"instrlower::Pass<")
+}
 
 impl PassBuilder {
     /// Offers each name in a `-passes=` list to `make`.
     pub fn on_pass_name(&self, make: impl Fn(&str) -> Option<ModulePass> + 'static) {
         let callback = Callback::new(move |passes, name, _| {
             let pass = make(&String::from_utf8_lossy(name));
-            pass.map(|pass| add_module_pass(passes, pass)).is_some()
+            // SAFETY: the shim passes a ModulePassManager.
+            pass.map(|pass| unsafe { add_module_pass(passes, pass) })
+                .is_some()
         });
         // SAFETY: the builder is live.
         unsafe { shim::instrlower_on_pass_name(self.0, callback) }
@@ -21,7 +30,8 @@ impl PassBuilder {
             ModulePoint::FullLtoLast => shim::instrlower_at_full_lto_last,
         };
         let callback = Callback::new(move |passes, _, level| {
-            add_module_pass(passes, make(level > 0));
+            // SAFETY: at these points, the shim passes a ModulePassManager.
+            unsafe { add_module_pass(passes, make(level > 0)) };
             true
         });
         // SAFETY: the builder is live.
@@ -38,7 +48,8 @@ impl PassBuilder {
             FunctionPoint::VectorizerStart => shim::instrlower_at_vectorizer_start,
         };
         let callback = Callback::new(move |passes, _, _| {
-            add_function_pass(passes, make());
+            // SAFETY: at these points, the shim passes a FunctionPassManager.
+            unsafe { add_function_pass(passes, make()) };
             true
         });
         // SAFETY: the builder is live.
@@ -46,19 +57,23 @@ impl PassBuilder {
     }
 }
 
-fn add_module_pass(passes: Opaque, pass: ModulePass) {
+/// # Safety
+/// `passes` is a live ModulePassManager.
+unsafe fn add_module_pass(passes: Opaque, pass: ModulePass) {
     // SAFETY: the shim passes the module to run on.
     let run = Callback::new(move |module, _, _| pass(&unsafe { Module::borrow(module.cast()) }));
-    // SAFETY: every caller has a ModulePassManager from the shim.
+    // SAFETY: the caller's promise.
     unsafe { shim::instrlower_add_module_pass(passes, run) }
 }
 
-fn add_function_pass(passes: Opaque, pass: FunctionPass) {
+/// # Safety
+/// `passes` is a live FunctionPassManager.
+unsafe fn add_function_pass(passes: Opaque, pass: FunctionPass) {
     let run = Callback::new(move |function, _, _| {
         // SAFETY: the shim passes the function to run on.
-        let function = unsafe { Function::new(function.cast()) }.expect("a function");
+        let function = unsafe { Function::cast(function.cast()) }.expect("a function");
         pass(&Module::of(function), function)
     });
-    // SAFETY: the caller has a FunctionPassManager from the shim.
+    // SAFETY: the caller's promise.
     unsafe { shim::instrlower_add_function_pass(passes, run) }
 }

@@ -17,6 +17,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/ProfileData/InstrProf.h>
+#include <llvm/ProfileData/InstrProfCorrelator.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Compression.h>
 #include <llvm/Support/KnownBits.h>
@@ -38,7 +39,8 @@ struct Text {
   operator StringRef() const { return {data, size}; }
 };
 
-Text text(StringRef string) { return {string.data(), string.size()}; }
+// A Rust slice may be empty, but not null.
+Text text(StringRef string) { return {string.empty() ? "" : string.data(), string.size()}; }
 
 // A Rust closure. What the three arguments mean depends on who calls it.
 struct RawCallback {
@@ -69,7 +71,7 @@ struct CodeGeneration {
   bool writes_object, is_position_independent, is_small, splits_functions;
 };
 
-template <typename Type> Type setting(cl::Option *option) {
+template <typename Type> Type value_of(cl::Option *option) {
   return static_cast<cl::opt<Type> *>(option)->getValue();
 }
 
@@ -195,8 +197,8 @@ unsigned instrlower_max_trip_count(FunctionAnalysisManager &analyses, BasicBlock
   return analyses.getResult<ScalarEvolutionAnalysis>(*header->getParent())
       .getSmallConstantMaxTripCount(loop_of(analyses, header));
 }
-bool instrlower_advances_steadily(FunctionAnalysisManager &analyses, BasicBlock *header,
-                                  Value *value) {
+bool instrlower_is_invariant_or_recurrence(FunctionAnalysisManager &analyses, BasicBlock *header,
+                                           Value *value) {
   auto &evolution = analyses.getResult<ScalarEvolutionAnalysis>(*header->getParent());
   return evolution.isSCEVable(value->getType()) &&
          evolution.getLoopDisposition(evolution.getSCEV(value), loop_of(analyses, header)) !=
@@ -214,12 +216,19 @@ uint64_t instrlower_scale_by_edge(FunctionAnalysisManager &analyses, BasicBlock 
 
 // The host's command line and diagnostics
 
-cl::Option *instrlower_setting(Text name) { return cl::getRegisteredOptions().lookup(name); }
-bool instrlower_setting_is_given(cl::Option *option) { return option->getNumOccurrences(); }
-bool instrlower_setting_bool(cl::Option *option) { return setting<bool>(option); }
-unsigned instrlower_setting_unsigned(cl::Option *option) { return setting<unsigned>(option); }
-double instrlower_setting_double(cl::Option *option) { return setting<double>(option); }
-void instrlower_add_setting(Text name, Text help, RawCallback raw) {
+cl::Option *instrlower_option(Text name) { return cl::getRegisteredOptions().lookup(name); }
+bool instrlower_option_is_given(cl::Option *option) { return option->getNumOccurrences(); }
+bool instrlower_option_bool(cl::Option *option) { return value_of<bool>(option); }
+unsigned instrlower_option_unsigned(cl::Option *option) { return value_of<unsigned>(option); }
+double instrlower_option_double(cl::Option *option) { return value_of<double>(option); }
+unsigned instrlower_option_correlation([[maybe_unused]] cl::Option *option) {
+#if LLVM_VERSION_MAJOR >= 18
+  return value_of<InstrProfCorrelator::ProfCorrelatorKind>(option);
+#else
+  return 0;
+#endif
+}
+void instrlower_add_option(Text name, Text help, RawCallback raw) {
   auto *option = new cl::opt<std::string>(StringRef(name), cl::desc(help));
   option->setCallback([callback = Callback(raw)](const std::string &value) {
     callback(nullptr, value);
@@ -247,9 +256,10 @@ Platform instrlower_platform(Module &module) {
   auto model = module.getCodeModel();
   return {triple.isOSBinFormatELF(), triple.isOSBinFormatCOFF(), triple.isOSBinFormatMachO(),
           triple.isOSBinFormatWasm(), triple.isOSBinFormatXCOFF(), triple.supportsCOMDAT(),
-          triple.isOSLinux(), triple.isOSGlibc() && !triple.isMusl(), triple.isOSFuchsia(), triple.isOSAIX(),
-          triple.isOSFreeBSD(), triple.isOSNetBSD(), triple.isOSSolaris(), triple.isOSWindows(),
-          triple.isPS(), triple.getArch() == Triple::x86_64, triple.getArch() == Triple::aarch64,
+          triple.isOSLinux(), triple.isOSGlibc() && !triple.isMusl(), triple.isOSFuchsia(),
+          triple.isOSAIX(), triple.isOSFreeBSD(), triple.isOSNetBSD(), triple.isOSSolaris(),
+          triple.isOSWindows(), triple.isPS(),
+          triple.getArch() == Triple::x86_64, triple.getArch() == Triple::aarch64,
           triple.isAMDGPU() || triple.isNVPTX() || triple.isSPIRV(),
           extension == Attribute::ZExt, extension == Attribute::SExt,
           model == CodeModel::Medium || model == CodeModel::Large,
@@ -274,7 +284,7 @@ void instrlower_set_large_code_model([[maybe_unused]] GlobalVariable &global) {
   global.setCodeModel(CodeModel::Large);
 #endif
 }
-void instrlower_profile_name([[maybe_unused]] GlobalVariable &global, RawCallback raw) {
+void instrlower_pgo_name([[maybe_unused]] GlobalVariable &global, RawCallback raw) {
   Callback receive(raw);
 #if LLVM_VERSION_MAJOR >= 19
   receive(nullptr, getPGOName(global));

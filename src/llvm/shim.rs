@@ -5,8 +5,8 @@ use std::slice;
 
 use inkwell::llvm_sys::prelude::{LLVMBasicBlockRef, LLVMModuleRef, LLVMValueRef};
 
-use super::diagnostics::stop_on_panic;
-use super::{CodeGeneration, Platform};
+use super::fatal::stop_on_panic;
+use super::target::{CodeGeneration, Platform};
 
 /// A C++ object that Rust only hands back.
 pub type Opaque = *mut c_void;
@@ -95,7 +95,11 @@ unsafe extern "C" {
     pub fn instrlower_has_dedicated_exits(analyses: Opaque, header: Block) -> bool;
     pub fn instrlower_has_known_trip_count(analyses: Opaque, header: Block) -> bool;
     pub fn instrlower_max_trip_count(analyses: Opaque, header: Block) -> c_uint;
-    pub fn instrlower_advances_steadily(analyses: Opaque, header: Block, value: Value) -> bool;
+    pub fn instrlower_is_invariant_or_recurrence(
+        analyses: Opaque,
+        header: Block,
+        value: Value,
+    ) -> bool;
     pub fn instrlower_block_frequency(analyses: Opaque, block: Block) -> u64;
     pub fn instrlower_scale_by_edge(
         analyses: Opaque,
@@ -104,14 +108,15 @@ unsafe extern "C" {
         frequency: u64,
     ) -> u64;
 
-    pub fn instrlower_setting(name: Text) -> Opaque;
-    pub fn instrlower_setting_is_given(option: Opaque) -> bool;
-    pub fn instrlower_setting_bool(option: Opaque) -> bool;
-    pub fn instrlower_setting_unsigned(option: Opaque) -> c_uint;
-    pub fn instrlower_setting_double(option: Opaque) -> f64;
-    pub fn instrlower_add_setting(name: Text, help: Text, on_value: Callback);
+    pub fn instrlower_option(name: Text) -> Opaque;
+    pub fn instrlower_option_is_given(option: Opaque) -> bool;
+    pub fn instrlower_option_bool(option: Opaque) -> bool;
+    pub fn instrlower_option_unsigned(option: Opaque) -> c_uint;
+    pub fn instrlower_option_double(option: Opaque) -> f64;
+    pub fn instrlower_option_correlation(option: Opaque) -> c_uint;
+    pub fn instrlower_add_option(name: Text, help: Text, on_value: Callback);
     pub fn instrlower_diagnose(module: Module, message: Text, is_error: bool);
-    pub safe fn instrlower_remove_unfinished_outputs();
+    /// Whether this LLVM's tools can read compressed names.
     pub safe fn instrlower_has_zlib() -> bool;
     pub fn instrlower_code_generation(machine: Opaque, output: c_int) -> CodeGeneration;
 
@@ -126,7 +131,7 @@ unsafe extern "C" {
     pub fn instrlower_append_constructor(module: Module, function: Value, priority: c_int);
     pub fn instrlower_set_comdat(global: Value, name: Text, deduplicate: bool);
     pub fn instrlower_set_large_code_model(global: Value);
-    pub fn instrlower_profile_name(global: Value, receive: Callback);
+    pub fn instrlower_pgo_name(global: Value, receive: Callback);
     pub fn instrlower_declare_absolute_i32(global: Value);
     pub fn instrlower_allocated_size(global: Value) -> u64;
     pub fn instrlower_abi_alignment(global: Value) -> c_uint;

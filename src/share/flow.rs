@@ -1,4 +1,4 @@
-//! A function as a network in which what enters a node also leaves it.
+//! A function as a network in which flow is conserved: what enters a node also leaves it.
 //!
 //! The edges are the branches, and the *stretches* of code between calls that may not come back.
 //! Such a call ends a stretch at the node [`OUTSIDE`] and starts the next one there, so nothing is
@@ -6,19 +6,24 @@
 
 use std::collections::{HashMap, HashSet};
 
+use index_vec::IndexVec;
 use indexmap::IndexMap;
-use inkwell::comdat::ComdatSelectionKind;
 use inkwell::values::InstructionOpcode as Opcode;
 
 use super::returns::Returns;
-use super::tree::{Edge, OUTSIDE};
-use crate::llvm::{
-    Analyses, Block, BlockExt, Function, FunctionExt, Global, GlobalExt, Instruction, Int, Module,
-};
-use crate::marker::{Marker, Markers};
+use super::tree::{Edge, EdgeIndex, Node, OUTSIDE};
+use crate::ir::marker::{Marker, Markers};
+use crate::llvm::{Analyses, Block, BlockExt, Function, Instruction, Int, Module, Variable};
 
-/// Source counters, by array and index, with how much each gains from one run.
-pub type Targets = IndexMap<(Global, usize), usize>;
+/// One of the counters that the profile holds.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct SourceCounter {
+    pub array: Variable,
+    pub index: usize,
+}
+
+/// Source counters, with how much each gains from one run.
+pub type Targets = IndexMap<SourceCounter, usize>;
 
 /// Where a counter can go.
 #[derive(Clone, Copy)]
@@ -49,22 +54,21 @@ pub struct Batch {
 
 #[derive(Default)]
 pub struct Flow {
+    /// How many there are.
     pub nodes: usize,
-    pub edges: Vec<Edge>,
-    /// For each edge.
-    pub targets: Vec<Targets>,
-    places: Vec<Option<Place>>,
-    /// What a counter costs even if it never runs.
-    cost_of_room: u64,
+    pub edges: IndexVec<EdgeIndex, Edge>,
+    pub targets: IndexVec<EdgeIndex, Targets>,
+    places: IndexVec<EdgeIndex, Option<Place>>,
+    /// What a counter costs in code size, even if it never runs.
+    fixed_cost: u64,
     pub batches: Vec<Batch>,
     /// The markers that `targets` and `batches` stand for.
     pub markers: Vec<Marker>,
 }
 
 /// The part of a stretch that has been read so far.
-#[derive(Default)]
 struct Stretch {
-    from: usize,
+    from: Node,
     place: Option<Place>,
     targets: Targets,
     batches: IndexMap<Int, Batch>,
@@ -80,10 +84,11 @@ impl Flow {
     ) -> Self {
         let blocks = function.reverse_post_order();
         // The entry block starts at OUTSIDE, which is node 0.
-        let starts: HashMap<Block, usize> = blocks.iter().copied().zip(OUTSIDE..).collect();
+        let starts: HashMap<Block, Node> =
+            blocks.iter().copied().zip((0..).map(Node::new)).collect();
         let mut flow = Self {
             nodes: blocks.len(),
-            cost_of_room: analyses.block_frequency(blocks[0]) / 64,
+            fixed_cost: analyses.block_frequency(blocks[0]) / 64,
             ..Self::default()
         };
         // Where a coroutine suspends, its frame may already be gone.
@@ -91,25 +96,25 @@ impl Flow {
         for block in blocks {
             let frequency = analyses.block_frequency(block);
             let terminator = block.terminator();
-            let mut stretch = Stretch {
-                from: starts[&block],
-                // A counter before a bare return would come after its predecessors' tail calls.
-                place: (block.start())
-                    .filter(|_| may_add_places && terminator.get_opcode() != Opcode::Return)
-                    .map(Place::Before),
-                ..Stretch::default()
-            };
+            // A counter before a bare return would come after its predecessors' tail calls.
+            let place = (block.start())
+                .filter(|_| may_add_places && terminator.get_opcode() != Opcode::Return)
+                .map(Place::Before);
+            let mut stretch = Stretch::new(starts[&block], place);
             for instruction in block.get_instructions() {
                 if let Some(marker) = markers.read(instruction) {
-                    flow.markers
-                        .extend(stretch.take(module, marker).then_some(marker));
+                    if stretch.take(module, marker) {
+                        flow.markers.push(marker);
+                    }
                 } else if returns.may_leave(instruction) {
-                    flow.close(std::mem::take(&mut stretch), OUTSIDE, frequency);
+                    flow.close(stretch, OUTSIDE, frequency);
                     let is_before_branch = may_add_places && block.branch().is_some();
-                    stretch.place = is_before_branch.then_some(Place::Before(terminator));
+                    let place = is_before_branch.then_some(Place::Before(terminator));
+                    stretch = Stretch::new(OUTSIDE, place);
                 }
             }
-            // Nothing flows into `unreachable`, which its node with no way out expresses.
+            // A block that ends in `unreachable` gets a node with no way out, which says that its
+            // last stretch never runs.
             let is_exit =
                 block.successors().is_empty() && terminator.get_opcode() != Opcode::Unreachable;
             let end = if is_exit { OUTSIDE } else { flow.add_node() };
@@ -119,26 +124,26 @@ impl Flow {
         flow
     }
 
-    pub fn place(&self, edge: usize) -> Place {
+    pub fn place(&self, edge: EdgeIndex) -> Place {
         self.places[edge].expect("a counted edge has a place")
     }
 
-    fn add_node(&mut self) -> usize {
+    fn add_node(&mut self) -> Node {
         self.nodes += 1;
-        self.nodes - 1
+        Node::new(self.nodes - 1)
     }
 
-    fn add_edge(&mut self, ends: [usize; 2], place: Option<Place>, cost: u64, targets: Targets) {
+    fn add_edge(&mut self, ends: [Node; 2], place: Option<Place>, cost: u64, targets: Targets) {
         self.edges.push(Edge {
             ends,
-            cost: place.map(|_| cost.saturating_add(self.cost_of_room)),
+            cost: place.map(|_| cost.saturating_add(self.fixed_cost)),
             is_wanted: !targets.is_empty(),
         });
         self.places.push(place);
         self.targets.push(targets);
     }
 
-    fn close(&mut self, stretch: Stretch, to: usize, frequency: u64) {
+    fn close(&mut self, stretch: Stretch, to: Node, frequency: u64) {
         self.add_edge(
             [stretch.from, to],
             stretch.place,
@@ -152,8 +157,8 @@ impl Flow {
     fn add_branches(
         &mut self,
         block: Block,
-        end: usize,
-        starts: &HashMap<Block, usize>,
+        end: Node,
+        starts: &HashMap<Block, Node>,
         analyses: &Analyses,
         may_add_places: bool,
     ) {
@@ -175,12 +180,21 @@ impl Flow {
 }
 
 impl Stretch {
+    fn new(from: Node, place: Option<Place>) -> Self {
+        Self {
+            from,
+            place,
+            targets: Targets::new(),
+            batches: IndexMap::new(),
+        }
+    }
+
     /// Tells whether the marker can be shared, and is now accounted for.
     fn take(&mut self, module: &Module, marker: Marker) -> bool {
         let Some(counter) = source_counter(module, marker) else {
             return false;
         };
-        let step = marker.addition.step;
+        let step = marker.step();
         let (targets, times) = match step.get_zero_extended_constant().map(u32::try_from) {
             Some(Ok(times)) => {
                 if self.targets.is_empty() {
@@ -203,11 +217,13 @@ impl Stretch {
     }
 }
 
-/// The array and index of the marker's counter, if a table may refer to it. A table outlives its
-/// function, so it may not name a local symbol in a group that the linker could discard.
-fn source_counter(module: &Module, marker: Marker) -> Option<(Global, usize)> {
-    let (array, offset) = module.variable_at(marker.addition.counter)?;
-    let kind = array.get_comdat().map(|comdat| comdat.get_selection_kind());
-    let may_vanish = array.is_local() && kind == Some(ComdatSelectionKind::Any);
-    (!may_vanish).then_some((array, usize::try_from(offset).ok()? / size_of::<u64>()))
+/// The marker's counter, if a table may refer to it. A table outlives its function, so it may not
+/// name a local symbol in a comdat that the linker could discard.
+fn source_counter(module: &Module, marker: Marker) -> Option<SourceCounter> {
+    let (array, offset) = module.variable_at(marker.counter())?;
+    if array.is_local() && array.is_deduplicated() {
+        return None;
+    }
+    let index = usize::try_from(offset).ok()? / size_of::<u64>();
+    Some(SourceCounter { array, index })
 }

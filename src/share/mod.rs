@@ -6,6 +6,8 @@
 //! call void @instrlower.add(ptr @__profc_begin, i64 1) |  ; and in a table: size += g, begin += 2 g
 //! ```
 //!
+//! This is Knuth's spanning-tree method, applied to the optimised code.
+//!
 //! | Step | Module |
 //! |---|---|
 //! | which calls always come back | [`returns`] |
@@ -14,24 +16,21 @@
 //! | the counters, and the table for the runtime | [`table`] |
 
 mod flow;
-#[allow(dead_code, reason = "the runtime uses the other half")]
-#[path = "../../crates/runtime/src/share_program.rs"]
-mod program;
 mod returns;
 mod table;
 mod tree;
 
 use indexmap::IndexSet;
+use instrlower_format::share::{GroupIndex, Operation};
 use log::debug;
 
 use self::flow::{Flow, Place};
-use self::program::Operation;
 use self::returns::Returns;
-use self::table::Table;
+use self::table::TableBuilder;
 use self::tree::Step;
-use crate::llvm::{Analyses, Cursor, Function, FunctionExt, Global, Int, Keeper, Module};
-use crate::marker::{self, Markers};
-use crate::update::Addition;
+use crate::ir::marker::{self, Markers};
+use crate::ir::update::Addition;
+use crate::llvm::{Analyses, Cursor, Function, Int, Module, UsedList, Variable};
 
 pub fn share(
     module: &Module,
@@ -47,22 +46,22 @@ pub fn share(
             share_function(module, function, flow)
         })
         .collect();
-    module.keep(Keeper::Compiler, &tables);
+    module.append_to(UsedList::CompilerUsed, tables);
     table::announce(module);
 }
 
 /// Returns the function's table, if it has anything to share.
-fn share_function(module: &Module, function: Function, flow: Flow) -> Option<Global> {
-    let plan = tree::plan(flow.nodes, &flow.edges);
+fn share_function(module: &Module, function: Function, flow: Flow) -> Option<Variable> {
+    let derivation = tree::derive(flow.nodes, &flow.edges);
     let one = module.i64(1);
-    let mut groups: Vec<(Place, Int)> = plan
+    let mut groups: Vec<(Place, Int)> = derivation
         .counted
         .iter()
         .map(|&edge| (flow.place(edge), one))
         .collect();
 
-    let mut table = Table::default();
-    for step in plan.steps {
+    let mut table = TableBuilder::default();
+    for step in derivation.steps {
         match step {
             Step::Run(operation) => table.push(operation),
             Step::Credit(edge) => table.credit(&flow.targets[edge]),
@@ -70,7 +69,7 @@ fn share_function(module: &Module, function: Function, flow: Flow) -> Option<Glo
     }
     for batch in &flow.batches {
         table.push(Operation::Push);
-        table.push(Operation::Add(groups.len()));
+        table.push(Operation::Add(GroupIndex(groups.len())));
         table.credit(&batch.targets);
         table.push(Operation::Merge);
         groups.push((Place::Before(batch.first), batch.step));
@@ -82,9 +81,9 @@ fn share_function(module: &Module, function: Function, flow: Flow) -> Option<Glo
     let (name, before) = (function.display_name(), flow.markers.len());
     debug!("shared {name}: {} updates for {before}", groups.len());
     let emitted = table.emit(module, function, groups.len() as u32);
-    for (index, (place, step)) in (0..).zip(groups) {
+    for (group, (place, step)) in groups.into_iter().enumerate() {
         let addition = Addition {
-            counter: emitted.counter(module, index),
+            counter: emitted.counter(GroupIndex(group)),
             step,
             atomic: false,
         };

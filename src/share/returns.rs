@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use inkwell::module::Linkage;
 use inkwell::values::InstructionOpcode;
 
-use crate::llvm::{Function, FunctionExt, GlobalExt, Instruction, InstructionExt, Module};
+use crate::llvm::{Function, Instruction, InstructionExt, Module};
 
 pub struct Returns {
     returning: HashSet<Function>,
@@ -17,10 +17,10 @@ pub struct Returns {
 impl Returns {
     pub fn of(module: &Module) -> Self {
         let mut returns = Self {
-            returning: module.get_functions().filter(body_is_final).collect(),
+            returning: module.functions().filter(body_is_final).collect(),
         };
         let leaves = |function: &Function| function.instructions().any(|i| returns.may_leave(i));
-        let mut leaving: Vec<_> = module.get_functions().filter(leaves).collect();
+        let mut leaving: Vec<_> = module.functions().filter(leaves).collect();
         while let Some(function) = leaving.pop() {
             if returns.returning.remove(&function) {
                 let calls = function.calls().into_iter();
@@ -40,10 +40,8 @@ impl Returns {
             return instruction.get_opcode() == InstructionOpcode::Resume;
         }
         let comes_back = match instruction.callee() {
-            // Where there is a body, attributes are inferred from it, or are a wishful `pure`.
-            Some(callee) if !callee.as_global_value().is_declaration() => {
-                self.returning.contains(&callee)
-            }
+            // A body says more than attributes do: a `pure` function may still call `exit`.
+            Some(callee) if !callee.is_declaration() => self.returning.contains(&callee),
             _ => instruction.is_promised_to_return() || instruction.is_assembly_without_effects(),
         };
         !comes_back || instruction.call_has_attribute("returns_twice")
@@ -52,11 +50,10 @@ impl Returns {
 
 /// Whether neither the linker nor the loader can put different code in its place.
 fn body_is_final(function: &Function) -> bool {
-    let symbol = function.as_global_value();
-    let is_final = match symbol.get_linkage() {
+    let is_final = match function.linkage() {
         Linkage::Private | Linkage::Internal | Linkage::LinkOnceODR | Linkage::WeakODR => true,
-        Linkage::External => symbol.is_dso_local(),
+        Linkage::External => function.is_dso_local(),
         _ => false,
     };
-    is_final && !symbol.is_declaration()
+    is_final && !function.is_declaration()
 }

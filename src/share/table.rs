@@ -1,51 +1,43 @@
 //! One function's group counters, and the table from which the runtime adds them back.
 //!
-//! A table is unaligned, and holds:
-//!
-//! | Field | Form |
-//! |---|---|
-//! | the number of counter arrays, and the program's length | ULEB128 each |
-//! | where the group counters are, then where each array is | `i32` each, from the table's start |
-//! | the program | see [`program`](super::program) |
+//! [`instrlower_format::share`] defines the table.
 
 use indexmap::IndexSet;
 use inkwell::GlobalVisibility;
 use inkwell::module::Linkage;
+use instrlower_format::section;
+use instrlower_format::share::{ArrayIndex, Credit, GroupIndex, Operation, Table};
 use md5::{Digest, Md5};
 
-use super::flow::Targets;
-use super::program::{Credit, Operation};
-use crate::llvm::{Comdat, Function, Global, GlobalExt, Int, Keeper, Module, Pointer, ValueExt};
-
-const GROUPS_SECTION: &str = "instrlower_groups";
-const TABLES_SECTION: &str = "instrlower_tables";
+use super::flow::{SourceCounter, Targets};
+use crate::llvm::{ComdatKind, Function, Int, Module, Pointer, UsedList, ValueExt, Variable};
 
 #[derive(Default)]
-pub struct Table {
-    arrays: IndexSet<Global>,
+pub struct TableBuilder {
+    arrays: IndexSet<Variable>,
     program: Vec<u8>,
 }
 
 pub struct Emitted {
-    groups: Global,
+    groups: Variable,
     /// Nothing refers to it, so the caller must keep it from the optimiser.
-    pub table: Global,
+    pub table: Variable,
 }
 
 impl Emitted {
-    pub fn counter(&self, module: &Module, group: u32) -> Pointer {
-        self.groups.element(module.i32(group))
+    pub fn counter(&self, group: GroupIndex) -> Pointer {
+        self.groups.element(group.0 as u32)
     }
 }
 
-impl Table {
+impl TableBuilder {
     pub fn push(&mut self, operation: Operation) {
-        operation.encode(|number| push_number(&mut self.program, number));
+        operation.encode(&mut self.program);
     }
 
     pub fn credit(&mut self, targets: &Targets) {
-        for (&(array, index), &times) in targets {
-            let (array, _) = self.arrays.insert_full(array);
+        for (&SourceCounter { array, index }, &times) in targets {
+            let array = ArrayIndex(self.arrays.insert_full(array).0);
             self.push(Operation::Credit(Credit {
                 array,
                 index,
@@ -54,13 +46,13 @@ impl Table {
         }
     }
 
-    /// The two form a section group of their own, which lives as long as any code counts in it. The
-    /// function's group would not do: link-time inlining may copy the code out of it.
+    /// The counters and the table form a comdat of their own, which lives as long as any code
+    /// counts in it. The function's would not do: link-time inlining may copy the code out of it.
     pub fn emit(self, module: &Module, function: Function, group_count: u32) -> Emitted {
-        // Counters with a symbol are kept once for all copies of an inline function, and let ThinLTO
-        // inline the function elsewhere. But two units must not mean different arrays by that symbol.
-        let symbol = function.as_global_value();
-        let can_have_symbol = symbol.get_linkage() == Linkage::External
+        // Counters with a symbol are kept once for all copies of an inline function, and let
+        // ThinLTO inline the function elsewhere. But two units must not mean different arrays by
+        // that symbol.
+        let can_have_symbol = function.linkage() == Linkage::External
             || !self.arrays.iter().any(|array| array.is_local());
         let groups = match can_have_symbol {
             true => common_groups(
@@ -74,17 +66,16 @@ impl Table {
                     module,
                     &name,
                     Linkage::Private,
-                    Comdat::KeepAll,
+                    ComdatKind::NoDeduplicate,
                     group_count,
                 )
             }
         };
 
         let mut lengths = Vec::new();
-        push_number(&mut lengths, self.arrays.len());
-        push_number(&mut lengths, self.program.len());
+        Table::encode_lengths(self.arrays.len(), &self.program, &mut lengths);
         let int = module.context().i32_type();
-        let contents = |offset: &dyn Fn(Global) -> Int| {
+        let contents = |offset: &dyn Fn(Variable) -> Int| {
             let offsets: Vec<_> = [&groups]
                 .into_iter()
                 .chain(&self.arrays)
@@ -99,13 +90,13 @@ impl Table {
         };
         let name = [b"__instrlower_table_".as_slice(), &function.name()].concat();
         let table = module.define(&name, Linkage::Private, contents(&|_| int.const_zero()));
-        table.set_initializer(&contents(&|to| {
+        table.set_initializer(contents(&|to| {
             module.distance(table, to).const_truncate(int)
         }));
-        table.set_constant(true);
+        table.set_constant();
         table.set_alignment(1);
-        table.set_section(Some(TABLES_SECTION));
-        table.set_comdat(groups.get_comdat().expect("a section group"));
+        table.set_section(section!(share_tables));
+        table.join_comdat_of(*groups);
         Emitted { groups, table }
     }
 
@@ -123,42 +114,41 @@ impl Table {
     }
 }
 
-/// The runtime knows of `share` by the groups' section, so there must be one even if nothing gained.
+/// The runtime knows of `share` by the groups' section, so there must be one even with no table.
 pub fn announce(module: &Module) {
-    if module.get_global("__instrlower_groups_none").is_none() {
-        module.keep(
-            Keeper::CompilerAndLinker,
-            &[common_groups(module, "none", 1)],
-        );
+    if module.variable("__instrlower_groups_none").is_none() {
+        module.append_to(UsedList::Used, [common_groups(module, "none", 1)]);
     }
 }
 
 /// Counters of which the linker keeps one copy.
-fn common_groups(module: &Module, key: &str, count: u32) -> Global {
+fn common_groups(module: &Module, key: &str, count: u32) -> Variable {
     let name = format!("__instrlower_groups_{key}");
     let groups = groups(
         module,
         name.as_bytes(),
         Linkage::LinkOnceODR,
-        Comdat::KeepOne,
+        ComdatKind::Any,
         count,
     );
     groups.set_visibility(GlobalVisibility::Hidden);
     groups
 }
 
-fn groups(module: &Module, name: &[u8], linkage: Linkage, comdat: Comdat, count: u32) -> Global {
+fn groups(
+    module: &Module,
+    name: &[u8],
+    linkage: Linkage,
+    comdat: ComdatKind,
+    count: u32,
+) -> Variable {
     let groups = module.define(
         name,
         linkage,
         module.zeros(module.context().i64_type(), count),
     );
     groups.set_alignment(8);
-    groups.set_section(Some(GROUPS_SECTION));
+    groups.set_section(section!(group_counters));
     groups.join_comdat(&groups.name(), comdat);
     groups
-}
-
-fn push_number(bytes: &mut Vec<u8>, number: usize) {
-    leb128::write::unsigned(bytes, number as u64).expect("a vector takes any bytes");
 }

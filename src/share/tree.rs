@@ -1,4 +1,4 @@
-//! Chooses the edges to count, and derives the others.
+//! Knuth's spanning-tree method: chooses the edges to count, and derives the others.
 //!
 //! Where flow is conserved, the edges outside a spanning tree fix those in it: a tree edge carries
 //! whatever the others bring into the subtree below it. The tree takes the costliest edges, and of
@@ -6,142 +6,163 @@
 
 use std::cmp::Reverse;
 
+use index_vec::{IndexVec, define_index_type, index_vec};
+use instrlower_format::share::{GroupIndex, Operation};
 use petgraph::unionfind::UnionFind;
 
-use super::program::Operation;
+define_index_type! { pub struct Node = u32; }
+define_index_type! { pub struct EdgeIndex = u32; }
+define_index_type! {
+    /// A set of nodes that the tree's unwanted edges join. There are no more of them than nodes.
+    struct Cluster = u32;
+}
+define_index_type! {
+    /// A set of edges that meets the others only at [`OUTSIDE`], and so is independent of them.
+    struct Part = u32;
+}
 
 /// The node where flow enters and leaves the function, and the tree's root.
-pub const OUTSIDE: usize = 0;
+pub const OUTSIDE: Node = Node::from_raw_unchecked(0);
 
 pub struct Edge {
     /// From, and to.
-    pub ends: [usize; 2],
+    pub ends: [Node; 2],
     /// The estimated cost of counting it. `None` if it cannot be counted; a wanted edge can.
     pub cost: Option<u64>,
+    /// Whether some source counter needs its count.
     pub is_wanted: bool,
 }
+
+type Edges = IndexVec<EdgeIndex, Edge>;
 
 #[derive(Clone, Copy)]
 pub enum Step {
     Run(Operation),
     /// The top of the stack is now this edge's count.
-    Credit(usize),
+    Credit(EdgeIndex),
 }
 
-pub struct Plan {
-    /// The edge that each group counter counts.
-    pub counted: Vec<usize>,
+/// The edges to count, and the program that derives each wanted edge's count from theirs.
+pub struct Derivation {
+    /// In the order of their [`GroupIndex`].
+    pub counted: Vec<EdgeIndex>,
     pub steps: Vec<Step>,
 }
 
-pub fn plan(nodes: usize, edges: &[Edge]) -> Plan {
+pub fn derive(nodes: usize, edges: &Edges) -> Derivation {
     // Counting only wanted edges never adds work. Counting any edge often saves some but may add
     // some, so each part of the function takes whichever looks better.
     let cautious = Tree::new(nodes, edges, |_| false);
     let bold = Tree::new(nodes, edges, |_| true);
     let parts = parts(nodes, edges);
-    let mut gains = vec![0_i128; nodes];
-    for (index, edge) in edges.iter().enumerate() {
-        let cost =
-            |tree: &Tree| i128::from(edge.cost.filter(|_| tree.counts(index, edge)).unwrap_or(0));
+    let mut gains: IndexVec<Part, i128> = index_vec![0; nodes];
+    for (index, edge) in edges.iter_enumerated() {
+        let cost = |tree: &Tree| i128::from(edge.cost.filter(|_| tree.counts(index)).unwrap_or(0));
         // Estimates err, so moving counters must save a tenth.
         gains[parts[index]] += 9 * cost(&cautious) - 10 * cost(&bold);
     }
-    Tree::new(nodes, edges, |index| gains[parts[index]] > 0).into_plan(edges)
+    Tree::new(nodes, edges, |index| gains[parts[index]] > 0).derivation()
 }
 
-/// For each edge, a node that names its part. Parts meet only at `OUTSIDE`, so are independent.
-fn parts(nodes: usize, edges: &[Edge]) -> Vec<usize> {
+fn parts(nodes: usize, edges: &Edges) -> IndexVec<EdgeIndex, Part> {
     let mut connected = UnionFind::new(nodes);
-    for Edge { ends, .. } in edges.iter().filter(|edge| !edge.ends.contains(&OUTSIDE)) {
-        connected.union(ends[0], ends[1]);
+    for edge in edges.iter().filter(|edge| !edge.ends.contains(&OUTSIDE)) {
+        let [from, to] = edge.ends.map(Node::raw);
+        connected.union(from, to);
     }
-    let part = |Edge { ends, .. }: &Edge| connected.find_mut(ends[0].max(ends[1]));
+    let part = |&Edge {
+                    ends: [from, to], ..
+                }| {
+        let inside = if from == OUTSIDE { to } else { from };
+        Part::from_raw(connected.find_mut(inside.raw()))
+    };
     edges.iter().map(part).collect()
 }
 
-/// A spanning tree whose unwanted edges are contracted, leaving *clusters* of nodes.
-struct Tree {
-    has_edge: Vec<bool>,
-    cluster: Vec<usize>,
+/// A maximum spanning tree, whose unwanted edges are contracted.
+struct Tree<'a> {
+    edges: &'a Edges,
+    has_edge: IndexVec<EdgeIndex, bool>,
+    cluster: IndexVec<Node, Cluster>,
 }
 
-impl Tree {
-    fn new(nodes: usize, edges: &[Edge], may_count_unwanted: impl Fn(usize) -> bool) -> Self {
-        let mut order: Vec<_> = (0..edges.len()).collect();
+impl<'a> Tree<'a> {
+    /// Kruskal's algorithm. Edges that must not be counted go in first.
+    fn new(nodes: usize, edges: &'a Edges, may_count_unwanted: impl Fn(EdgeIndex) -> bool) -> Self {
+        let mut order: Vec<_> = edges.indices().collect();
         order.sort_by_cached_key(|&index| {
-            let edge = &edges[index];
-            let cost = edge
-                .cost
-                .filter(|_| edge.is_wanted || may_count_unwanted(index));
-            (
-                cost.is_some(),
-                Reverse(cost),
-                edge.is_wanted,
-                Reverse(index),
-            )
+            let Edge {
+                cost, is_wanted, ..
+            } = edges[index];
+            let cost = cost.filter(|_| is_wanted || may_count_unwanted(index));
+            (cost.is_some(), Reverse(cost), is_wanted, Reverse(index))
         });
         let (mut spanned, mut clusters) = (UnionFind::new(nodes), UnionFind::new(nodes));
-        let mut has_edge = vec![false; edges.len()];
+        let mut has_edge = index_vec![false; edges.len()];
         for index in order {
-            let [from, to] = edges[index].ends;
+            let [from, to] = edges[index].ends.map(Node::raw);
             has_edge[index] = spanned.union(from, to);
             if has_edge[index] && !edges[index].is_wanted {
                 clusters.union(from, to);
             }
         }
+        let labels = clusters.into_labeling().into_iter();
         Self {
+            edges,
             has_edge,
-            cluster: clusters.into_labeling(),
+            cluster: labels.map(Cluster::from_raw).collect(),
         }
     }
 
-    fn clusters(&self, edge: &Edge) -> [usize; 2] {
-        edge.ends.map(|node| self.cluster[node])
+    fn ends(&self, edge: EdgeIndex) -> [Cluster; 2] {
+        self.edges[edge].ends.map(|node| self.cluster[node])
     }
 
-    fn counts(&self, index: usize, edge: &Edge) -> bool {
-        let [from, to] = self.clusters(edge);
-        !self.has_edge[index] && (edge.is_wanted || from != to)
+    fn for_each_cluster<T: Clone>(&self, value: T) -> IndexVec<Cluster, T> {
+        index_vec![value; self.cluster.len()]
     }
 
-    fn into_plan(self, edges: &[Edge]) -> Plan {
-        let counted: Vec<_> = (0..edges.len())
-            .filter(|&i| self.counts(i, &edges[i]))
+    fn counts(&self, edge: EdgeIndex) -> bool {
+        let [from, to] = self.ends(edge);
+        !self.has_edge[edge] && (self.edges[edge].is_wanted || from != to)
+    }
+
+    fn derivation(&self) -> Derivation {
+        let counted: Vec<_> = self
+            .edges
+            .indices()
+            .filter(|&edge| self.counts(edge))
             .collect();
         let mut steps = Vec::new();
-        let mut inflows = vec![Vec::new(); self.cluster.len()];
-        for (group, &index) in counted.iter().enumerate() {
-            if edges[index].is_wanted {
+        let mut inflows = self.for_each_cluster(Vec::new());
+        for (group, &edge) in (0..).map(GroupIndex).zip(&counted) {
+            if self.edges[edge].is_wanted {
                 steps.extend([Operation::Push, Operation::Add(group)].map(Step::Run));
-                steps.extend([Step::Credit(index), Step::Run(Operation::Merge)]);
+                steps.extend([Step::Credit(edge), Step::Run(Operation::Merge)]);
             }
-            let [from, to] = self.clusters(&edges[index]);
+            let [from, to] = self.ends(edge);
             if from != to {
                 inflows[to].push(Step::Run(Operation::Add(group)));
                 inflows[from].push(Step::Run(Operation::Subtract(group)));
             }
         }
-        self.derive(edges, &inflows, &mut steps);
-        Plan { counted, steps }
+        self.sum_subtrees(&inflows, &mut steps);
+        Derivation { counted, steps }
     }
 
     /// For each cluster, the edges to those below it. The largest subtree comes last.
-    fn children(&self, edges: &[Edge]) -> Vec<Vec<Child>> {
-        let mut children = vec![Vec::new(); self.cluster.len()];
-        for (edge, details) in edges.iter().enumerate() {
-            if self.has_edge[edge] && details.is_wanted {
-                let [from, to] = self.clusters(details);
-                children[from].push(Child {
+    fn children(&self) -> IndexVec<Cluster, Vec<Child>> {
+        let mut children = self.for_each_cluster(Vec::new());
+        for edge in self.edges.indices() {
+            if self.has_edge[edge] && self.edges[edge].is_wanted {
+                let [from, to] = self.ends(edge);
+                let child = |cluster, flows_down| Child {
                     edge,
-                    cluster: to,
-                    flows_down: true,
-                });
-                children[to].push(Child {
-                    edge,
-                    cluster: from,
-                    flows_down: false,
-                });
+                    cluster,
+                    flows_down,
+                };
+                children[from].push(child(to, true));
+                children[to].push(child(from, false));
             }
         }
         let mut top_down = vec![self.cluster[OUTSIDE]];
@@ -153,25 +174,24 @@ impl Tree {
                 top_down.push(child.cluster);
             }
         }
-        let mut sizes = vec![1; children.len()];
+        let mut sizes = self.for_each_cluster(1);
         for &parent in top_down.iter().rev() {
             children[parent].sort_by_key(|child| sizes[child.cluster]);
-            sizes[parent] += children[parent]
-                .iter()
-                .map(|c| sizes[c.cluster])
-                .sum::<usize>();
+            let below = children[parent].iter().map(|child| sizes[child.cluster]);
+            sizes[parent] = 1 + below.sum::<usize>();
         }
         children
     }
 
     /// Sums each subtree's inflow, bottom-up. A cluster carries on with its largest subtree's sum,
     /// so the stack grows only for subtrees of at most half the size.
-    fn derive(&self, edges: &[Edge], inflows: &[Vec<Step>], steps: &mut Vec<Step>) {
+    fn sum_subtrees(&self, inflows: &IndexVec<Cluster, Vec<Step>>, steps: &mut Vec<Step>) {
         enum Task {
             Enter(Child),
             Leave(Child),
             Run(Operation),
         }
+        // Tasks are taken from the end, so this pushes, sums the subtree and merges.
         let apart = |&child: &Child| {
             [
                 Task::Run(Operation::Merge),
@@ -179,7 +199,7 @@ impl Tree {
                 Task::Run(Operation::Push),
             ]
         };
-        let children = self.children(edges);
+        let children = self.children();
         let mut tasks: Vec<_> = children[self.cluster[OUTSIDE]]
             .iter()
             .flat_map(apart)
@@ -196,12 +216,12 @@ impl Tree {
                 }
                 Task::Leave(child) => {
                     steps.extend(&inflows[child.cluster]);
-                    let negate = child.flows_down.then_some(Step::Run(Operation::Negate));
-                    steps.extend(
-                        [negate, Some(Step::Credit(child.edge)), negate]
-                            .into_iter()
-                            .flatten(),
-                    );
+                    let (credit, negate) = (Step::Credit(child.edge), Step::Run(Operation::Negate));
+                    if child.flows_down {
+                        steps.extend([negate, credit, negate]);
+                    } else {
+                        steps.push(credit);
+                    }
                 }
             }
         }
@@ -210,8 +230,8 @@ impl Tree {
 
 #[derive(Clone, Copy)]
 struct Child {
-    edge: usize,
-    cluster: usize,
+    edge: EdgeIndex,
+    cluster: Cluster,
     /// Whether the edge points from the parent to this child.
     flows_down: bool,
 }

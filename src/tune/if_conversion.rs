@@ -13,11 +13,10 @@
 use inkwell::IntPredicate;
 use inkwell::values::InstructionOpcode as Opcode;
 
+use crate::ir::marker::{Marker, Markers};
 use crate::llvm::{
-    Block, BlockExt, Cursor, Function, FunctionExt, Instruction, InstructionExt, Int, Module,
-    ValueExt,
+    Block, BlockExt, Cursor, Function, Instruction, InstructionExt, Int, Module, ValueExt,
 };
-use crate::marker::{Marker, Markers};
 
 /// LLVM does not flatten a branch around more of the program's instructions than this.
 const MOST_INSTRUCTIONS: usize = 4;
@@ -27,7 +26,7 @@ pub fn if_convert(module: &Module, function: Function) -> bool {
         return false;
     };
     let mut changed = false;
-    for head in function.get_basic_block_iter() {
+    for head in function.blocks() {
         let Some((condition, [if_true, if_false])) = head.branch() else {
             continue;
         };
@@ -46,7 +45,7 @@ pub fn if_convert(module: &Module, function: Function) -> bool {
     changed
 }
 
-/// One side of a branch, that only its markers keep from being run unconditionally.
+/// One side of a branch that, but for its markers, could run unconditionally.
 struct Arm {
     block: Block,
     markers: Vec<Marker>,
@@ -57,7 +56,9 @@ struct Arm {
 impl Arm {
     fn of(block: Block, head: Block, markers: &Markers) -> Option<Self> {
         let ends_plainly = block.terminator().get_opcode() == Opcode::Br;
-        (ends_plainly && block != head && block.only_predecessor() == Some(head)).then_some(())?;
+        if !ends_plainly || block == head || block.only_predecessor() != Some(head) {
+            return None;
+        }
         let (mut found, mut computations) = (Vec::new(), Vec::new());
         let mut size = 0;
         for instruction in block.get_instructions() {
@@ -66,27 +67,28 @@ impl Arm {
             } else if !instruction.is_annotation() && !instruction.is_terminator() {
                 let serves_markers = |user| markers.read(user).is_some();
                 size += usize::from(!instruction.users().into_iter().all(serves_markers));
-                (size <= MOST_INSTRUCTIONS && instruction.is_speculatable()).then_some(())?;
+                if size > MOST_INSTRUCTIONS || !instruction.is_speculatable() {
+                    return None;
+                }
                 computations.push(instruction);
             }
         }
 
         let mut needed: Vec<_> = (found.iter())
-            .filter_map(|marker| marker.addition.step.as_instruction())
+            .filter_map(|marker| marker.step().as_instruction())
             .collect();
         let mut steps = Vec::new();
         for &instruction in computations.iter().rev() {
             if needed.contains(&instruction) {
                 // A load or a call may carry promises that hold only under the condition.
-                (!instruction.is_call() && instruction.get_opcode() != Opcode::Load)
-                    .then_some(())?;
+                if instruction.is_call() || instruction.get_opcode() == Opcode::Load {
+                    return None;
+                }
                 needed.extend(instruction.instruction_operands());
                 steps.insert(0, instruction);
             }
         }
-        let has_fixed_counters = found
-            .iter()
-            .all(|marker| marker.addition.counter.is_const());
+        let has_fixed_counters = found.iter().all(|marker| marker.counter().is_const());
         has_fixed_counters.then_some(Self {
             block,
             markers: found,
@@ -103,8 +105,8 @@ impl Arm {
         let zero = module.i64(0);
         for marker in self.markers {
             let step = match taken_when {
-                true => cursor.select(condition, marker.addition.step, zero),
-                false => cursor.select(condition, zero, marker.addition.step),
+                true => cursor.select(condition, marker.step(), zero),
+                false => cursor.select(condition, zero, marker.step()),
             };
             marker.move_to(&cursor, step);
         }
@@ -131,10 +133,10 @@ pub fn undo_if_conversion(module: &Module, markers: &Markers, function: Function
     }
     // Last first, so that splitting a block moves few instructions.
     for marker in markers.in_function(function).into_iter().rev() {
-        let step = marker.addition.step;
+        let step = marker.step();
         if step.is_null() {
             marker.erase();
-        } else if marker.addition.atomic && !step.is_const() {
+        } else if marker.atomic && !step.is_const() {
             let is_needed =
                 Cursor::before(module, marker.call).compare(IntPredicate::NE, step, module.i64(0));
             marker
@@ -149,7 +151,7 @@ fn return_to_arm(module: &Module, marker: Marker) {
     let Some((condition, targets)) = head.branch() else {
         return;
     };
-    let Some((taken_when, step)) = conditional_step(module, marker.addition.step, condition) else {
+    let Some((taken_when, step)) = conditional_step(module, marker.step(), condition) else {
         return;
     };
     let successor = u32::from(!taken_when);
@@ -181,14 +183,21 @@ fn conditional_step(module: &Module, step: Int, condition: Int) -> Option<(bool,
 
 /// `true` if two conditions are the same, and `false` if they are opposites.
 fn polarity(first: Int, second: Int) -> Option<bool> {
-    let is_opposite = negated(first) == Some(second) || negated(second) == Some(first);
-    (first == second || is_opposite).then_some(first == second)
+    if first == second {
+        Some(true)
+    } else if negated(first) == Some(second) || negated(second) == Some(first) {
+        Some(false)
+    } else {
+        None
+    }
 }
 
 /// The condition that this one is the negation of.
 fn negated(condition: Int) -> Option<Int> {
     let negation = condition.as_instruction()?;
     let all_ones = condition.get_type().const_all_ones();
-    (negation.get_opcode() == Opcode::Xor && negation.int_operand(1)? == all_ones)
-        .then(|| negation.int_operand(0))?
+    if negation.get_opcode() != Opcode::Xor || negation.int_operand(1)? != all_ones {
+        return None;
+    }
+    negation.int_operand(0)
 }

@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::effects;
-use crate::llvm::{Analyses, Block, BlockExt, Function, FunctionExt, Instruction, InstructionExt};
-use crate::marker::{Marker, Markers};
+use crate::ir::effects;
+use crate::ir::marker::{Marker, Markers};
+use crate::llvm::{Analyses, Block, BlockExt, Function, Instruction, InstructionExt, ValueExt};
 
 /// Why a loop's counters stay in memory.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -67,7 +67,7 @@ pub fn find(function: Function, markers: &Markers, analyses: &Analyses) -> Index
         let (mut found, mut obstacle) = (Vec::new(), None);
         for instruction in block.get_instructions() {
             match markers.read(instruction) {
-                Some(marker) if marker.addition.counter.is_const() => found.push(marker),
+                Some(marker) if marker.counter().is_const() => found.push(marker),
                 Some(_) => obstacle = Some(Obstacle::VariableCounter),
                 None if is_real_call(instruction) => obstacle = Some(Obstacle::Call),
                 None => {}
@@ -92,7 +92,8 @@ pub fn find(function: Function, markers: &Markers, analyses: &Analyses) -> Index
     loops
 }
 
-/// Most intrinsics are instructions in all but name. Copying any amount of memory is not.
+/// Whether this is a call that may take long or not return. Stand-ins and most intrinsics are not,
+/// but a `memcpy`, `memmove` or `memset` of variable length is.
 pub fn is_real_call(instruction: Instruction) -> bool {
     if !instruction.is_call() || instruction.is_assembly_without_effects() {
         return false;
@@ -100,11 +101,9 @@ pub fn is_real_call(instruction: Instruction) -> bool {
     if instruction.callee().is_some_and(effects::is_stand_in) {
         return false;
     }
-    let intrinsic = instruction
-        .callee()
-        .filter(|callee| callee.get_intrinsic_id() != 0);
+    let intrinsic = instruction.callee().filter(|callee| callee.is_intrinsic());
     intrinsic.is_none_or(|intrinsic| {
-        let is_bulk = intrinsic.get_name().to_bytes().starts_with(b"llvm.mem")
+        let is_bulk = intrinsic.name_starts_with("llvm.mem")
             && instruction
                 .int_operand(2)
                 .is_some_and(|size| !size.is_const());

@@ -17,11 +17,11 @@ use inkwell::IntPredicate;
 use inkwell::values::{InstructionOpcode as Opcode, PhiValue};
 
 use super::loops::Loop;
+use crate::ir::marker::Marker;
 use crate::llvm::{
     Analyses, Block, BlockExt, Cursor, Instruction, InstructionExt, Int, IntType, Module, Pointer,
     ValueExt,
 };
-use crate::marker::Marker;
 
 /// Strips are a multiple of this long, so that unrolled vector code leaves no remainder.
 const STRIP_UNIT: u64 = 64;
@@ -49,34 +49,39 @@ impl Narrowing {
         let (_, targets) = latch.branch()?;
         let is_simple =
             body.inner.is_empty() && targets.contains(&header) && others.iter().all(stays_inside);
-        let bits = is_simple
-            .then(|| widest_data(header, body, analyses))?
-            .filter(|&bits| bits <= 32)?;
+        if !is_simple {
+            return None;
+        }
         let context = module.context();
-        let kind = match bits {
+        let kind = match widest_data(header, body, analyses)? {
             ..=8 => context.i8_type(),
             9..=16 => context.i16_type(),
-            _ => context.i32_type(),
+            17..=32 => context.i32_type(),
+            _ => return None,
         };
 
         let is_regular = |marker: &&Marker| {
-            [header, latch].contains(&marker.call.block()) && marker.addition.step.is_const()
+            [header, latch].contains(&marker.call.block()) && marker.step().is_const()
         };
         let (regular, conditional): (Vec<&Marker>, Vec<_>) =
             body.markers.iter().partition(is_regular);
         let mut growths: HashMap<Pointer, u64> = HashMap::new();
-        for Marker { addition, .. } in &conditional {
-            let growth = growths.entry(addition.counter).or_default();
-            *growth = growth.saturating_add(module.upper_bound(addition.step));
+        for marker in &conditional {
+            let growth = growths.entry(marker.counter()).or_default();
+            *growth = growth.saturating_add(module.upper_bound(marker.step()));
         }
         let most_per_iteration = growths.into_values().max()?.max(1);
         let safe_length = ((1 << kind.get_bit_width()) - 1) / most_per_iteration;
         let is_short = analyses
             .max_trip_count(header)
             .is_some_and(|most| u64::from(most) <= safe_length);
-        let strip_length = (!is_short).then_some(safe_length / STRIP_UNIT * STRIP_UNIT);
+        let strip_length = match safe_length / STRIP_UNIT {
+            _ if is_short => None,
+            0 => return None,
+            units => Some(units * STRIP_UNIT),
+        };
         let calls = |markers: Vec<&Marker>| markers.iter().map(|marker| marker.call).collect();
-        (strip_length != Some(0)).then_some(Self {
+        Some(Self {
             kind,
             conditional: calls(conditional),
             regular: calls(regular),
@@ -87,7 +92,8 @@ impl Narrowing {
         })
     }
 
-    /// Reshapes the loop.
+    /// Strip-mines the loop. This replaces every use of the header's phis, so a value that was read
+    /// from an operand beforehand may no longer be the one that is used there.
     pub fn cut(&self, module: &Module) -> Strip<'_> {
         let old_branch = self.latch.terminator();
         let (condition, targets) = self.latch.branch().expect("a two-way branch");
@@ -163,7 +169,7 @@ impl Strip<'_> {
     /// The marker's step as a narrow value, if its sum is to be narrow.
     pub fn narrow_step(&self, module: &Module, marker: &Marker) -> Option<Int> {
         self.narrowing.conditional.contains(&marker.call).then(|| {
-            let step = marker.addition.step;
+            let step = marker.step();
             let extension = step
                 .as_instruction()
                 .filter(|step| step.get_opcode() == Opcode::ZExt);
@@ -178,11 +184,12 @@ impl Strip<'_> {
         let iterations = self
             .iterations
             .filter(|_| self.narrowing.regular.contains(&marker.call))?;
-        Some(Cursor::before(module, self.end).multiply(iterations, marker.addition.step))
+        Some(Cursor::before(module, self.end).multiply(iterations, marker.step()))
     }
 }
 
-/// The width that decides how many lanes the loop's vectors get. `None` if it jumps about in memory.
+/// The width that decides how many lanes the loop's vectors get. `None` if an access is
+/// volatile, or its address is neither invariant nor a recurrence.
 fn widest_data(header: Block, body: &Loop, analyses: &Analyses) -> Option<u32> {
     let mut widest = None;
     for instruction in body
@@ -195,15 +202,18 @@ fn widest_data(header: Block, body: &Loop, analyses: &Analyses) -> Option<u32> {
             Opcode::Store => instruction.pointer_operand(1)?,
             Opcode::Phi
                 if instruction.block() == header
-                    && !analyses.advances_steadily(header, instruction) =>
+                    && !analyses.is_invariant_or_recurrence(header, instruction) =>
             {
                 widest = widest.max(Some(instruction.scalar_bits()?));
                 continue;
             }
             _ => continue,
         };
-        (analyses.advances_steadily(header, address) && instruction.get_volatile() == Ok(false))
-            .then_some(())?;
+        if !analyses.is_invariant_or_recurrence(header, address)
+            || instruction.get_volatile() != Ok(false)
+        {
+            return None;
+        }
         widest = widest.max(Some(instruction.scalar_bits()?));
     }
     widest

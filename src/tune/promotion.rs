@@ -17,19 +17,20 @@
 
 use std::collections::HashSet;
 
+use index_vec::IndexVec;
 use indexmap::IndexMap;
 use log::debug;
 
 use super::loops::{self, Loop, Obstacle};
 use super::narrowing::{Narrowing, Strip};
-use crate::bias::Bias;
+use crate::config::settings::PromotionSettings;
+use crate::config::strategy::Strategy;
+use crate::ir::marker::{self, Marker, Markers};
+use crate::ir::update::Addition;
 use crate::llvm::{
-    Analyses, Block, BlockExt, Cursor, Function, FunctionExt, Instruction, InstructionExt, Int,
-    IntType, Module, PassBuilder, Pipeline, Pointer,
+    Analyses, Block, BlockExt, Cursor, Function, Instruction, InstructionExt, Int, IntType, Module,
+    PassBuilder, Pipeline, Pointer,
 };
-use crate::marker::{self, Marker, Markers};
-use crate::settings::{PromotionSettings, Settings};
-use crate::update::Addition;
 
 /// Beyond this, sums spill to the stack, and a short run of the loop pays to flush them all.
 const MOST_SUMS: usize = 8;
@@ -51,10 +52,10 @@ impl Promoter {
         &self,
         module: &Module,
         function: Function,
-        settings: &Settings,
+        strategy: Strategy,
         analyses: &Analyses,
     ) -> bool {
-        let has_loops = function.count_basic_blocks() > 1 && !function.has_attribute("optnone");
+        let has_loops = function.blocks().nth(1).is_some() && !function.has_attribute("optnone");
         let Some(markers) = Markers::of(module).filter(|_| has_loops) else {
             return false;
         };
@@ -66,31 +67,30 @@ impl Promoter {
             loops = loops::find(function, &markers, analyses);
         }
 
-        let host = PromotionSettings::new();
-        let mut plans = Vec::new();
+        let host = PromotionSettings::read();
+        let mut promotions = Vec::new();
         let mut covered: HashSet<Block> = HashSet::new();
         for (number, (&header, body)) in (1..).zip(&loops) {
             if body.markers.is_empty() || covered.contains(&header) {
                 continue;
             }
             let name = || format!("loop {number} of {}", function.display_name());
-            match Plan::new(header, body, host, analyses) {
-                Ok(mut plan) => {
+            match Promotion::new(header, body, host, analyses) {
+                Ok(mut promotion) => {
                     let nest = body.inner.iter().chain([&header]);
                     let narrow =
                         |&header| Narrowing::plan(module, header, &loops[&header], analyses);
-                    plan.narrowings = nest.filter_map(narrow).collect();
+                    promotion.narrowings = nest.filter_map(narrow).collect();
                     debug!("promoted {}", name());
                     covered.extend(&body.inner);
-                    plans.push(plan);
+                    promotions.push(promotion);
                 }
                 Err(obstacle) => debug!("did not promote {}: {obstacle}", name()),
             }
         }
-        if !plans.is_empty() {
-            let always_atomic = host.atomic && settings.bias != Bias::PerThread;
-            for plan in plans {
-                plan.apply(module, function, always_atomic);
+        if !promotions.is_empty() {
+            for promotion in promotions {
+                promotion.apply(module, function, strategy.atomicity.promoted_sums);
             }
             analyses.invalidate(function);
             self.clean_up.run(function, analyses);
@@ -101,7 +101,7 @@ impl Promoter {
 
 /// Counters that get the same steps in the same blocks, and so share one register.
 struct Sum {
-    /// One marker's worth of each update.
+    /// The markers of one of those counters.
     updates: Vec<Marker>,
 }
 
@@ -128,61 +128,79 @@ impl Sum {
             }
         }
         for update in left {
-            total.add(&Cursor::before(module, update.call), update.addition.step);
+            total.add(&Cursor::before(module, update.call), update.step());
         }
     }
 }
 
-struct Plan {
+index_vec::define_index_type! {
+    struct SumIndex = u32;
+}
+
+/// How one loop nest is to be promoted.
+///
+/// It holds no step, since narrowing this nest or an earlier one may replace that value. A step is
+/// read from its marker when it is needed.
+struct Promotion {
     preheader: Block,
     /// The first instruction after each way out.
     exits: Vec<Instruction>,
-    sums: Vec<Sum>,
-    /// Each counter with its sum, dominating ones first: a death amid the flush then finds no part
-    /// counted before its whole.
-    flushes: Vec<(Addition, usize)>,
+    sums: IndexVec<SumIndex, Sum>,
+    /// One marker of each counter, with its sum. Dominating ones come first, so that a death amid
+    /// the flushes leaves no branch with a higher count than the code around it.
+    flushes: Vec<(Marker, SumIndex)>,
     markers: Vec<Marker>,
     narrowings: Vec<Narrowing>,
 }
 
-impl Plan {
+impl Promotion {
     fn new(
         header: Block,
         body: &Loop,
         host: PromotionSettings,
         analyses: &Analyses,
     ) -> Result<Self, Obstacle> {
-        let require = |holds: bool, obstacle| holds.then_some(()).ok_or(obstacle);
         let is_allowed = host.enabled && (host.whole_nests || body.inner.is_empty());
-        require(is_allowed, Obstacle::Forbidden)?;
-        body.obstacle.map_or(Ok(()), Err)?;
+        if !is_allowed {
+            return Err(Obstacle::Forbidden);
+        }
+        if let Some(obstacle) = body.obstacle {
+            return Err(obstacle);
+        }
         let preheader = analyses.preheader(header).ok_or(Obstacle::ComputedJump)?;
-        require(analyses.has_dedicated_exits(header), Obstacle::ComputedJump)?;
+        if !analyses.has_dedicated_exits(header) {
+            return Err(Obstacle::ComputedJump);
+        }
         let ends = |&header: &Block| analyses.has_known_trip_count(header);
-        require(ends(&header), Obstacle::UnknownTripCount)?;
-        require(body.inner.iter().all(ends), Obstacle::UnknownInnerTripCount)?;
+        if !ends(&header) {
+            return Err(Obstacle::UnknownTripCount);
+        }
+        if !body.inner.iter().all(ends) {
+            return Err(Obstacle::UnknownInnerTripCount);
+        }
 
         let mut by_counter: IndexMap<Pointer, Vec<Marker>> = IndexMap::new();
         for &marker in &body.markers {
-            by_counter
-                .entry(marker.addition.counter)
-                .or_default()
-                .push(marker);
+            by_counter.entry(marker.counter()).or_default().push(marker);
         }
         let is_within_limit = host
             .most_counters
             .is_none_or(|most| by_counter.len() <= most);
-        require(is_within_limit, Obstacle::Forbidden)?;
+        if !is_within_limit {
+            return Err(Obstacle::Forbidden);
+        }
 
         let mut sums: IndexMap<Vec<(Block, Int)>, Sum> = IndexMap::new();
         let mut flushes = Vec::new();
         for updates in by_counter.into_values() {
-            let place = |marker: &Marker| (marker.call.block(), marker.addition.step);
+            let place = |marker: &Marker| (marker.call.block(), marker.step());
             let entry = sums.entry(updates.iter().map(place).collect());
-            flushes.push((updates[0].addition, entry.index()));
+            flushes.push((updates[0], SumIndex::new(entry.index())));
             entry.or_insert(Sum { updates });
         }
-        require(sums.len() <= MOST_SUMS, Obstacle::TooManyCounters)?;
+        if sums.len() > MOST_SUMS {
+            return Err(Obstacle::TooManyCounters);
+        }
         Ok(Self {
             preheader,
             exits: body
@@ -209,15 +227,16 @@ impl Plan {
             sum.keep_in(total, module, function, &strips);
             total
         };
-        let tallies: Vec<_> = self.sums.iter().map(keep).collect();
+        let tallies: IndexVec<SumIndex, _> = self.sums.iter().map(keep).collect();
         for position in self.exits {
             let cursor = Cursor::before(module, position);
-            let totals: Vec<_> = tallies.iter().map(|tally| tally.read(&cursor)).collect();
-            for &(addition, sum) in &self.flushes {
+            let totals: IndexVec<SumIndex, _> =
+                tallies.iter().map(|tally| tally.read(&cursor)).collect();
+            for &(marker, sum) in &self.flushes {
                 let flush = Addition {
-                    counter: addition.counter,
+                    counter: marker.counter(),
                     step: totals[sum],
-                    atomic: addition.atomic || always_atomic,
+                    atomic: marker.atomic || always_atomic,
                 };
                 marker::emit(&cursor, flush);
             }
@@ -236,7 +255,7 @@ struct Tally {
 impl Tally {
     /// It is set to 0 just before `position`.
     fn start(module: &Module, function: Function, kind: IntType, position: Instruction) -> Self {
-        let top = function.get_first_basic_block().and_then(Block::start);
+        let top = function.entry_block().start();
         let slot = Cursor::before(module, top.expect("a body")).alloca(kind, "pgocount.sum");
         Cursor::before(module, position).store(slot, kind.const_zero());
         Self { slot, kind }

@@ -1,10 +1,10 @@
 use fastrand::Rng;
+use instrlower_format::share::{self, ArrayIndex, Credit};
 
-use super::super::program::{self, Credit};
 use super::*;
 
 fn edge(from: usize, to: usize, cost: u64, is_wanted: bool) -> Edge {
-    let (ends, cost) = ([from, to], Some(cost));
+    let (ends, cost) = ([from, to].map(Node::new), Some(cost));
     Edge {
         ends,
         cost,
@@ -13,35 +13,37 @@ fn edge(from: usize, to: usize, cost: u64, is_wanted: bool) -> Edge {
 }
 
 /// What the runtime would credit to each edge, had they run `counts` times.
-fn recover(plan: &Plan, counts: &[u64]) -> Vec<u64> {
+fn recover(derivation: &Derivation, counts: &[u64]) -> Vec<u64> {
     let mut bytes = Vec::new();
-    for &step in &plan.steps {
+    for &step in &derivation.steps {
         let operation = match step {
             Step::Run(operation) => operation,
             Step::Credit(index) => Operation::Credit(Credit {
-                array: 0,
-                index,
+                array: ArrayIndex(0),
+                index: index.index(),
                 times: 3,
             }),
         };
-        operation.encode(|number| drop(leb128::write::unsigned(&mut bytes, number as u64)));
+        operation.encode(&mut bytes);
     }
     let mut credited = vec![0; counts.len()];
-    let group = |group: usize| counts[plan.counted[group]];
-    program::run(&bytes, group, |credit, amount| {
-        credited[credit.index] += amount / 3
-    });
+    let group = |group: GroupIndex| Ok(counts[derivation.counted[group.0].index()]);
+    let credit = |credit: Credit, amount| {
+        credited[credit.index] += amount / 3;
+        Ok(())
+    };
+    share::run(&bytes, group, credit).unwrap();
     credited
 }
 
 /// A network made of random walks from OUTSIDE back to it, and how often each edge was taken.
-fn random_network(rng: &mut Rng, nodes: usize) -> (Vec<Edge>, Vec<u64>) {
+fn random_network(rng: &mut Rng, nodes: usize) -> (Edges, Vec<u64>) {
     let mut counts = indexmap::IndexMap::<_, u64>::new();
     for _ in 0..rng.usize(1..nodes + 2) {
-        let (runs, mut from) = (rng.u64(0..1000), OUTSIDE);
+        let (runs, mut from) = (rng.u64(0..1000), OUTSIDE.index());
         for left in (0..rng.usize(1..12)).rev() {
             let to = if left == 0 {
-                OUTSIDE
+                OUTSIDE.index()
             } else {
                 (from + rng.usize(0..4)) % nodes
             };
@@ -67,9 +69,10 @@ fn every_wanted_edge_is_recovered_from_edges_that_can_be_counted() {
         let mut rng = Rng::with_seed(seed);
         let nodes = rng.usize(1..40);
         let (edges, counts) = random_network(&mut rng, nodes);
-        let plan = plan(nodes, &edges);
+        let derivation = derive(nodes, &edges);
         assert!(
-            plan.counted
+            derivation
+                .counted
                 .iter()
                 .all(|&index| edges[index].cost.is_some()),
             "seed {seed}"
@@ -79,42 +82,47 @@ fn every_wanted_edge_is_recovered_from_edges_that_can_be_counted() {
             .zip(&counts)
             .map(|(edge, &count)| count * u64::from(edge.is_wanted));
         assert_eq!(
-            recover(&plan, &counts),
+            recover(&derivation, &counts),
             wanted.collect::<Vec<_>>(),
             "seed {seed}"
         );
-        moved += usize::from(plan.counted.iter().any(|&index| !edges[index].is_wanted));
+        moved += usize::from(
+            derivation
+                .counted
+                .iter()
+                .any(|&index| !edges[index].is_wanted),
+        );
     }
-    assert!(moved > 100, "only {moved} plans moved a counter");
+    assert!(moved > 100, "only {moved} derivations moved a counter");
 }
 
 #[test]
 fn a_long_chain_needs_one_counter_and_a_short_stack() {
     let nodes = 100_000;
-    let edges: Vec<_> = (0..nodes)
+    let edges: Edges = (0..nodes)
         .map(|from| edge(from, (from + 1) % nodes, 1, true))
         .collect();
-    let plan = plan(nodes, &edges);
-    assert_eq!(plan.counted.len(), 1);
-    assert_eq!(recover(&plan, &vec![7; nodes]), vec![7; nodes]);
+    let derivation = derive(nodes, &edges);
+    assert_eq!(derivation.counted.len(), 1);
+    assert_eq!(recover(&derivation, &vec![7; nodes]), vec![7; nodes]);
 }
 
 #[test]
 fn a_cold_exit_is_counted_in_place_of_the_hot_path() {
-    let edges = [
+    let edges = index_vec![
         edge(0, 1, 1000, true),
         edge(1, 0, 1, false),
         edge(1, 0, 999, true),
     ];
-    assert_eq!(plan(2, &edges).counted, [1, 2]);
+    assert_eq!(derive(2, &edges).counted, [1, 2]);
 }
 
 #[test]
 fn a_thread_caught_between_two_counters_gives_no_wrapped_count() {
-    let edges = [
+    let edges = index_vec![
         edge(0, 1, 5, true),
         edge(1, 0, 1, true),
         edge(1, 0, 9, true),
     ];
-    assert_eq!(recover(&plan(2, &edges), &[4, 5, 0]), [4, 5, 0]);
+    assert_eq!(recover(&derive(2, &edges), &[4, 5, 0]), [4, 5, 0]);
 }

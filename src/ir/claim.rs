@@ -1,0 +1,58 @@
+//! The claim: the call by which a thread asks our runtime for its own counters, and so its biases.
+
+use inkwell::GlobalVisibility;
+use inkwell::attributes::AttributeLoc;
+use inkwell::llvm_sys::LLVMCallConv;
+use inkwell::module::Linkage;
+use instrlower_format::symbol;
+
+use crate::config::arch::Architecture;
+use crate::llvm::{ComdatKind, Cursor, Function, Module, UsedList};
+
+const CONVENTION: LLVMCallConv = LLVMCallConv::LLVMPreserveMostCallConv;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ClaimForm {
+    /// Inline assembly if the architecture has some for this, and otherwise a call.
+    Assembly,
+    /// A call. ThinLTO inlines nothing with assembly into other units.
+    Call,
+}
+
+pub fn emit(cursor: &Cursor, form: ClaimForm) {
+    let callee = declare(cursor.module);
+    match (
+        form,
+        Architecture::of(&cursor.module.platform()).inline_claim,
+    ) {
+        (ClaimForm::Assembly, Some(assembly)) => cursor.assembly(assembly, callee.address()),
+        _ => cursor
+            .call(callee, &[])
+            .set_call_convention(CONVENTION as u32),
+    }
+}
+
+/// Makes the link fail unless it has a runtime that understands this object, whichever of the
+/// object's functions the linker discards.
+pub fn require_runtime(module: &Module) {
+    const NAME: &str = "__instrlower_runtime_user";
+    if module.variable(NAME).is_none() {
+        let claim = declare(module).address();
+        let user = module.define(NAME.as_bytes(), Linkage::LinkOnceODR, claim);
+        user.set_constant();
+        user.set_visibility(GlobalVisibility::Hidden);
+        user.join_comdat(NAME.as_bytes(), ComdatKind::Any);
+        module.append_to(UsedList::Used, [user]);
+    }
+}
+
+fn declare(module: &Module) -> Function {
+    let kind = module.context().void_type().fn_type(&[], false);
+    module.declare(symbol!(claim_slab), kind, |callee| {
+        callee.set_calling_convention(CONVENTION);
+        callee.set_visibility(GlobalVisibility::Hidden);
+        for name in ["cold", "nounwind"] {
+            callee.add_attribute(AttributeLoc::Function, module.attribute(name));
+        }
+    })
+}

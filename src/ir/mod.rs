@@ -1,0 +1,8 @@
+//! The pieces of IR that several stages emit or read.
+
+pub mod bias;
+mod bitmap_bias;
+pub mod claim;
+pub mod effects;
+pub mod marker;
+pub mod update;

@@ -1,0 +1,157 @@
+//! Replaces the intrinsics of a whole module, with code or with markers.
+
+mod records;
+pub mod runtime_calls;
+pub mod scan;
+mod value_profile;
+mod value_sites;
+
+use indexmap::IndexSet;
+use log::debug;
+
+pub use self::records::COUNTERS_PREFIX;
+use self::records::Record;
+use self::scan::{Action, CountedFunction, CounterIndex, Site};
+use crate::config::error::Result;
+use crate::config::settings::{self, LoweringSettings};
+use crate::config::strategy::{Bias, Strategy};
+use crate::ir::update::{self, Addition};
+use crate::ir::{claim, effects, marker};
+use crate::llvm::{Cursor, Function, Instruction, InstructionExt, Module};
+
+/// Afterwards the module still needs `expand`, if only for its bias loads.
+pub fn lower(module: &Module, strategy: Strategy) -> Result<()> {
+    let scan = scan::scan(module)?;
+    let settings = LoweringSettings::read(module);
+    settings::warn_of_settings_without_effect(module);
+    let records = records::emit(module, &settings, &scan);
+    if records.iter().any(|record| record.bitmap.is_some()) {
+        settings::warn_of_bitmaps_lost(module, strategy.bias);
+    }
+    let counting: IndexSet<_> = scan.sites.iter().map(|site| site.call.function()).collect();
+    let mut before_thread_locals = IndexSet::new();
+    if strategy.bias == Bias::PerThread && !counting.is_empty() {
+        claim::require_runtime(module);
+        before_thread_locals = run_by_the_loader(module);
+    }
+    for site in &scan.sites {
+        let function = site.call.function();
+        // A naked function has no register to spare for a bias.
+        let strategy =
+            if before_thread_locals.contains(&function) || function.has_attribute("naked") {
+                strategy.without_bias()
+            } else {
+                strategy
+            };
+        let (counted, record) = (&scan.functions[site.function], &records[site.function]);
+        replace(module, &settings, strategy, site, counted, record);
+    }
+    effects::forget_purity(counting);
+    let form = if strategy.updates.are_markers() {
+        "Marker"
+    } else {
+        "Code"
+    };
+    for CountedFunction {
+        owner, counters, ..
+    } in &scan.functions
+    {
+        debug!(
+            "lowered {}: {counters} counters, as {form}",
+            owner.display_name()
+        );
+    }
+
+    discard_intrinsics(module);
+    for variable in scan
+        .names()
+        .map(|name| name.variable)
+        .collect::<IndexSet<_>>()
+    {
+        variable.erase_if_unused();
+    }
+    Ok(())
+}
+
+/// The functions that the loader may run before thread-locals work: resolvers, and what they call.
+fn run_by_the_loader(module: &Module) -> IndexSet<Function> {
+    let mut functions: IndexSet<_> = module.resolvers().into_iter().collect();
+    let mut next = 0;
+    while let Some(&function) = functions.get_index(next) {
+        next += 1;
+        functions.extend(function.instructions().filter_map(Instruction::callee));
+    }
+    functions
+}
+
+/// Also the way out after an error: a host that carries on must not meet an intrinsic.
+pub fn discard_intrinsics(module: &Module) {
+    for (intrinsic, _) in scan::intrinsics(module) {
+        for call in intrinsic.calls() {
+            call.erase_from_basic_block();
+        }
+        intrinsic.erase();
+    }
+    if let Some(names) = module.variable(scan::COVERAGE_NAMES) {
+        names.erase();
+    }
+}
+
+fn replace(
+    module: &Module,
+    settings: &LoweringSettings,
+    strategy: Strategy,
+    site: &Site,
+    counted: &CountedFunction,
+    record: &Record,
+) {
+    let Strategy {
+        bias,
+        updates,
+        atomicity,
+    } = strategy;
+    let counter = |index: CounterIndex| record.counters.element(index.0);
+    match site.action {
+        Action::Add { index, step } => {
+            let is_first = index == CounterIndex(0);
+            let addition = Addition {
+                counter: counter(index),
+                step,
+                atomic: atomicity.all || (atomicity.first_counters && is_first),
+            };
+            let cursor = Cursor::before(module, site.call);
+            if updates.are_markers() {
+                marker::emit_priced(&cursor, addition, is_first, updates);
+            } else {
+                update::add(&cursor, strategy, addition);
+            }
+        }
+        Action::Cover { index } => {
+            update::cover(
+                module,
+                bias,
+                site.call,
+                counter(index),
+                settings.conditional_cover,
+            );
+        }
+        Action::Timestamp { index } => update::stamp(module, bias, site.call, counter(index)),
+        Action::DeclareBitmap => {}
+        Action::SetBit {
+            first_bit,
+            test_vector,
+        } => {
+            let bitmap = record.bitmap.expect("the scan found a bitmap");
+            update::set_bit(module, strategy, site.call, bitmap, first_bit, test_vector);
+        }
+        Action::ProfileValue { value, kind, index } => {
+            let sample = value_profile::Sample {
+                value,
+                kind,
+                data: record.data,
+                site: counted.value_sites.number_across_kinds(kind, index),
+            };
+            value_profile::record(module, &settings.platform, site.call, sample);
+        }
+    }
+}
