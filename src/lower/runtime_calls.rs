@@ -21,7 +21,7 @@ const REDIRECTED: &[(&str, &str)] = with_redirected_functions!(name_pairs);
 
 /// Tells whether there was anything to redirect.
 pub fn redirect(module: &Module) -> bool {
-    let mut changed = pass_on_manual_writing(module);
+    let mut changed = pass_on_start_by_hand(module);
     for (stock, ours) in REDIRECTED {
         if let Some(stock) = module
             .function(stock)
@@ -40,9 +40,9 @@ pub fn redirect(module: &Module) -> bool {
     changed
 }
 
-/// A program that defines `__llvm_profile_runtime` writes its profile itself, and not at exit.
-fn pass_on_manual_writing(module: &Module) -> bool {
-    const FLAG: &str = symbol!(no_write_at_exit);
+/// A program that defines `__llvm_profile_runtime` starts the runtime itself, or not at all.
+fn pass_on_start_by_hand(module: &Module) -> bool {
+    const FLAG: &str = symbol!(started_by_hand);
     let hook = module.variable(symbol!(runtime_hook));
     let is_needed =
         hook.is_some_and(|hook| !hook.is_declaration()) && module.variable(FLAG).is_none();

@@ -52,9 +52,13 @@ macro_rules! symbol {
     (claim_slab) => {
         concat!($crate::symbol!(claim_slab_of_abi_1), "__of_abi_version_", $crate::abi_version!(), "_or_later")
     };
+    // The same on x86-64, for code that jumps to it with the return address in %r11.
+    (claim_slab_by_jump) => { concat!($crate::symbol!(claim_slab), "__by_jump") };
     (claim_slab_of_abi_1) => { "__instrlower_claim_slab__link_with_libinstrlower_rt_a" };
 
     // The plugin defines this beside a program's own `runtime_hook`.
+    (started_by_hand) => { "__instrlower_started_by_hand" };
+    // ABI version 1 defined this instead, and did not redirect the functions that start the runtime.
     (no_write_at_exit) => { "__instrlower_no_write_at_exit" };
 
     // A function of LLVM's profile runtime, and ours that takes its place.
@@ -68,6 +72,9 @@ macro_rules! symbol {
 #[macro_export]
 macro_rules! with_redirected_functions {
     ($then:ident) => {
-        $then! { write_file, dump, reset_counters, write_buffer, set_filename }
+        $then! {
+            initialize, initialize_file, register_write_file_atexit, set_filename, set_file_object,
+            write_file, dump, write_buffer, reset_counters, begin_counters, begin_bitmap
+        }
     };
 }

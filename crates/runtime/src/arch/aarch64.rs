@@ -61,6 +61,21 @@ macro_rules! jump {
 }
 pub(crate) use jump;
 
+/// Returns Valgrind's answer, or 0.
+pub fn valgrind_request(request: &[usize; 6]) -> usize {
+    let answer;
+    // SAFETY: the rotations add up to two whole turns. Valgrind only reads the request.
+    unsafe {
+        asm!(
+            "ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51; ror x12, x12, #61",
+            "orr x10, x10, x10",
+            in("x4") request, inout("x3") 0_usize => answer,
+            options(nostack),
+        );
+    }
+    answer
+}
+
 /// Defines a function that calls `$claim`. It has LLVM's `preserve_most` convention: beyond the
 /// usual registers, it preserves x9 to x15. `$labels` is the assembly that names it.
 macro_rules! claim_entry {
@@ -97,6 +112,33 @@ macro_rules! claim_entry {
     };
 }
 pub(crate) use claim_entry;
+
+// As a signal frame, it does not stop gdb's backtrace when the new stack lies above the old.
+global_asm!(
+    ".pushsection .text.instrlower, \"ax\", @progbits",
+    hidden_function!("__instrlower_call_on_stack"),
+    r#"
+    .cfi_startproc
+    .cfi_signal_frame
+    stp x29, x30, [sp, #-16]!
+    .cfi_def_cfa_offset 16
+    .cfi_offset x29, -16
+    .cfi_offset x30, -8
+    mov x29, sp
+    .cfi_def_cfa_register x29
+    mov sp, x0
+    blr x1
+    mov sp, x29
+    .cfi_def_cfa_register sp
+    ldp x29, x30, [sp], #16
+    .cfi_def_cfa_offset 0
+    .cfi_restore x29
+    .cfi_restore x30
+    ret
+    .cfi_endproc
+    .popsection
+    "#,
+);
 
 // None of these touches the stack, so one empty unwind entry describes them all. Each works from the
 // end: whole words first, then the bytes that are left.

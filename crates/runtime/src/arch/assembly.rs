@@ -11,8 +11,14 @@ macro_rules! hidden_function {
 }
 pub(crate) use hidden_function;
 
+// Each architecture's file defines these.
 unsafe extern "C" {
-    /// The address of the calling thread's biases. Each architecture's file defines it.
+    /// Calls `function` with the stack pointer at `top`, which is aligned to 64 bytes. Beyond what
+    /// `claim_entry!` saves, it keeps whatever the C library could change.
+    #[link_name = "__instrlower_call_on_stack"]
+    pub fn call_on_stack(top: usize, function: extern "C" fn());
+
+    /// The address of the calling thread's biases.
     #[link_name = "__instrlower_biases"]
     pub safe fn thread_biases() -> *const ();
 }

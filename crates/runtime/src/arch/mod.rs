@@ -6,6 +6,8 @@
 //! | `__instrlower_biases` | a function that gives the address of the calling thread's biases |
 //! | `jump!` | the assembly for a tail call |
 //! | `claim_entry!` | the code through which a function that counts calls the runtime |
+//! | `__instrlower_call_on_stack` | a function that calls another on a different stack |
+//! | `valgrind_request` | the instructions that talk to Valgrind, and otherwise do nothing |
 //! | `memcpy`, `memset`, `bcmp`, `strlen` | local symbols, for compiled Rust to call |
 //!
 //! The C library's string functions will not do. A program may replace them with counting ones,
@@ -22,7 +24,7 @@
 compile_error!("the threads runtime supports only x86-64 and AArch64 Linux with glibc");
 
 mod assembly;
-pub(crate) use assembly::{hidden_function, thread_biases};
+pub(crate) use assembly::{call_on_stack, hidden_function, thread_biases};
 
 #[cfg(target_arch = "aarch64")]
 mod aarch64;

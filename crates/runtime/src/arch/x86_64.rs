@@ -54,84 +54,155 @@ macro_rules! jump {
 }
 pub(crate) use jump;
 
-/// How to save vector state here: 0 until known, then 1 for FXSAVE or 2 for XSAVE.
-/// CPUID is slow in a virtual machine.
-pub static SAVE_METHOD: AtomicU8 = AtomicU8::new(0);
+/// Returns Valgrind's answer, or 0.
+pub fn valgrind_request(request: &[usize; 6]) -> usize {
+    let answer;
+    // SAFETY: the rotations add up to two whole turns. Valgrind only reads the request.
+    unsafe {
+        asm!(
+            "rol rdi, 3; rol rdi, 13; rol rdi, 61; rol rdi, 51; xchg rbx, rbx",
+            in("rax") request, inout("rdx") 0_usize => answer,
+            options(nostack),
+        );
+    }
+    answer
+}
 
-/// x87, SSE, AVX, the three parts of AVX-512, and APX. Nothing that the runtime calls uses AMX, whose
-/// 8 KiB of tiles would overflow a small signal stack.
-pub const XSAVE_COMPONENTS: u32 = 0b111 | 0b111 << 5 | 1 << 19;
-/// Those components end at byte 2,688.
-pub const XSAVE_SIZE: usize = 2688 + 64;
-
-/// Defines a function that calls `$claim`, and preserves every register but the flags.
-/// `$labels` is the assembly that names it.
+/// Defines the functions that call `$claim` and preserve every register but the flags. Of the vector
+/// state, they save only what Rust uses without AVX, so `$claim` must call no other code itself.
+/// `$labels` is the assembly that names the one that is called.
+///
+/// The other is jumped to, with the return address in %r11, which it does not preserve. Its caller
+/// may have data below the stack pointer, and could not move that without confusing unwinders.
 macro_rules! claim_entry {
     ($labels:expr, $claim:path) => {
         core::arch::global_asm!(
             ".pushsection .text.instrlower, \"ax\", @progbits",
-            $labels,
+            $crate::arch::hidden_function!(instrlower_format::symbol!(claim_slab_by_jump)),
             r#"
             .cfi_startproc
+            .cfi_def_cfa_offset 0
+            .cfi_register %rip, %r11
+            lea -128(%rsp), %rsp
+            .cfi_adjust_cfa_offset 128
+            push %r11
+            .cfi_adjust_cfa_offset 8
+            .cfi_rel_offset %rip, 0
+            call 2f
+            pop %r11
+            .cfi_adjust_cfa_offset -8
+            .cfi_register %rip, %r11
+            lea 128(%rsp), %rsp
+            .cfi_adjust_cfa_offset -128
+            notrack jmp *%r11
+            .cfi_endproc
+            "#,
+            $labels,
+            r#"
+        2:  .cfi_startproc
             push %rbp
             .cfi_def_cfa_offset 16
             .cfi_offset %rbp, -16
             mov %rsp, %rbp
             .cfi_def_cfa_register %rbp
-            .irp register, rbx, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+            .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
             push %\register
             .endr
-            .cfi_offset %rbx, -24
-            sub ${size}, %rsp
-            and $-64, %rsp
-
-            movzbl {method}(%rip), %ecx
-            test %ecx, %ecx
-            jnz 2f
-            mov $1, %eax
-            cpuid
-            shr $27, %ecx // OSXSAVE
-            and $1, %ecx
-            inc %ecx
-            mov %cl, {method}(%rip)
-        2:  cmp $1, %ecx
-            je 3f
-
-            // XRSTOR faults on anything left in the header.
-            .irp offset, 512, 520, 528, 536, 544, 552, 560, 568
-            movq $0, \offset(%rsp)
+            sub $256, %rsp
+            and $-16, %rsp
+            .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+            movaps %xmm\n, 16*\n(%rsp)
             .endr
-            mov ${components}, %eax
-            xor %edx, %edx
-            xsave64 (%rsp)
             call {claim}
-            mov ${components}, %eax
-            xor %edx, %edx
-            xrstor64 (%rsp)
-            jmp 4f
-
-        3:  fxsave64 (%rsp)
-            call {claim}
-            fxrstor64 (%rsp)
-
-        4:  lea -80(%rbp), %rsp
-            .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax, rbx, rbp
+            .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+            movaps 16*\n(%rsp), %xmm\n
+            .endr
+            lea -72(%rbp), %rsp
+            .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax, rbp
             pop %\register
             .endr
             .cfi_def_cfa %rsp, 8
+            .cfi_restore %rbp
             ret
             .cfi_endproc
             .popsection
             "#,
             claim = sym $claim,
-            method = sym $crate::arch::SAVE_METHOD,
-            components = const $crate::arch::XSAVE_COMPONENTS,
-            size = const $crate::arch::XSAVE_SIZE,
             options(att_syntax),
         );
     };
 }
 pub(crate) use claim_entry;
+
+/// How to save vector state here: 0 until known, then 1 for FXSAVE or 2 for XSAVE.
+/// CPUID is slow in a virtual machine.
+static SAVE_METHOD: AtomicU8 = AtomicU8::new(0);
+
+/// x87, SSE, AVX, the three parts of AVX-512, and APX. Nothing that the runtime calls uses AMX.
+const XSAVE_COMPONENTS: u32 = 0b111 | 0b111 << 5 | 1 << 19;
+/// Those components end at byte 2,688, a multiple of the 64 that XSAVE must be aligned to.
+const XSAVE_SIZE: usize = 2688;
+
+// As a signal frame, it does not stop gdb's backtrace when the new stack lies above the old.
+global_asm!(
+    ".pushsection .text.instrlower, \"ax\", @progbits",
+    hidden_function!("__instrlower_call_on_stack"),
+    r#"
+    .cfi_startproc
+    .cfi_signal_frame
+    push %rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbp, -16
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    push %rbx
+    .cfi_offset %rbx, -24
+    lea -{size}(%rdi), %rsp
+
+    movzbl {method}(%rip), %ecx
+    test %ecx, %ecx
+    jnz 2f
+    mov $1, %eax
+    cpuid
+    shr $27, %ecx // OSXSAVE
+    and $1, %ecx
+    inc %ecx
+    mov %cl, {method}(%rip)
+2:  cmp $1, %ecx
+    je 3f
+
+    // XRSTOR faults on anything left in the header.
+    .irp offset, 512, 520, 528, 536, 544, 552, 560, 568
+    movq $0, \offset(%rsp)
+    .endr
+    mov ${components}, %eax
+    xor %edx, %edx
+    xsave64 (%rsp)
+    call *%rsi
+    mov ${components}, %eax
+    xor %edx, %edx
+    xrstor64 (%rsp)
+    jmp 4f
+
+3:  fxsave64 (%rsp)
+    call *%rsi
+    fxrstor64 (%rsp)
+
+4:  lea -8(%rbp), %rsp
+    pop %rbx
+    .cfi_restore %rbx
+    pop %rbp
+    .cfi_def_cfa %rsp, 8
+    .cfi_restore %rbp
+    ret
+    .cfi_endproc
+    .popsection
+    "#,
+    method = sym SAVE_METHOD,
+    components = const XSAVE_COMPONENTS,
+    size = const XSAVE_SIZE,
+    options(att_syntax),
+);
 
 // None of these touches the stack, so one empty unwind entry describes them all.
 #[cfg(not(test))]

@@ -45,7 +45,7 @@ fn for_each_run(mut visit: impl FnMut(Run)) {
     };
     let section = IMAGE.counters.len();
     let mut has_timestamps = false;
-    if has_flag(TEMPORAL_PROFILE)
+    if Counts::have_timestamps()
         && let Some(profile) = RawProfile::of_image()
     {
         for (offset, len) in profile.counter_ranges() {
@@ -79,6 +79,10 @@ impl Counts<'_> {
                 byte.store(0xff, Relaxed);
             }
         }
+    }
+
+    pub fn have_timestamps() -> bool {
+        has_flag(TEMPORAL_PROFILE)
     }
 
     pub fn keep_only_sums(self) {

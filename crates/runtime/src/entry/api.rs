@@ -1,18 +1,59 @@
 //! What the plugin calls in place of the stock runtime's functions of the same names.
 
-use core::ffi::{CStr, c_char, c_int};
+use core::ffi::{c_char, c_int};
 use core::ptr;
 
 use instrlower_format::raw::WORD;
 
-use super::{claim, gather};
+use super::{destination, exit, gather};
 use crate::counts::{Counts, WindowLayout};
-use crate::image::stock;
+use crate::image::{IMAGE, stock};
 use crate::os::glibc;
-use crate::os::memory::Mapping;
-use crate::os::text::Text;
-use crate::pool::{self, pattern};
-use crate::slab::{locked, registry};
+use crate::pool;
+use crate::slab::locked;
+
+pub extern "C" fn initialize() {
+    initialize_file();
+    if !stock::is_continuous() {
+        register_write_file_atexit();
+    }
+}
+
+pub extern "C" fn initialize_file() {
+    destination::follow_environment();
+    destination::settle();
+}
+
+pub extern "C" fn register_write_file_atexit() -> c_int {
+    exit::register_write()
+}
+
+/// # Safety
+/// The pattern must be null or a terminated string.
+pub unsafe extern "C" fn set_filename(pattern: *const c_char) {
+    // SAFETY: the caller answers for the string.
+    destination::set_pattern(unsafe { glibc::string(pattern) });
+}
+
+/// # Safety
+/// The file must be what the stock function takes.
+pub unsafe extern "C" fn set_file_object(file: *mut libc::FILE, merges: c_int) -> c_int {
+    // SAFETY: the caller answers for the file.
+    destination::set_file_object(!file.is_null(), || unsafe {
+        stock::set_file_object(file, merges)
+    })
+}
+
+/// The caller is about to read the counters.
+pub extern "C" fn begin_counters() -> usize {
+    locked(gather::into_stock_counters);
+    IMAGE.counters.start
+}
+
+pub extern "C" fn begin_bitmap() -> usize {
+    locked(gather::into_stock_counters);
+    IMAGE.bitmap.start
+}
 
 pub extern "C" fn write_file() -> c_int {
     save_or(stock::write_file)
@@ -26,7 +67,7 @@ pub extern "C" fn dump() -> c_int {
 /// forking may hold the allocator's lock while it waits for ours.
 fn save_or(stock_write: extern "C" fn() -> c_int) -> c_int {
     match pool::current() {
-        Some(pool) if locked(|lock| gather::into_pool(lock, pool)) => 0,
+        Some(pool) if locked(|lock| gather::write_to_pool(lock, pool)) => 0,
         Some(_) => -1,
         None => {
             locked(gather::into_stock_counters);
@@ -64,50 +105,4 @@ pub unsafe extern "C" fn write_buffer(buffer: *mut u8) -> c_int {
         }
     }
     0
-}
-
-/// # Safety
-/// The pattern must be null or a terminated string.
-pub unsafe extern "C" fn set_filename(pattern: *const c_char) {
-    // SAFETY: the caller answers for the string.
-    let pattern = unsafe { glibc::string(pattern) };
-    match pattern.map(CStr::to_bytes) {
-        // Like the stock runtime, keep the first pattern with %c.
-        _ if stock::is_continuous() => {}
-        Some(pattern) if pattern::is_continuous(pattern) => go_continuous(pattern),
-        _ => stock::set_pattern(pattern),
-    }
-}
-
-/// Moves to a pool if there can be one. The stock runtime never sees `%c`: it would map a file that
-/// no thread counts in.
-pub fn go_continuous(pattern: &[u8]) {
-    claim::claim_slab();
-    let has_pool = locked(|lock| {
-        let Some(pool) = pool::start(pattern) else {
-            return false;
-        };
-        let in_memory = || registry::entries().filter(|entry| entry.in_memory(lock).is_some());
-        // At start-up there is nothing to save, and looking would cost a pass over the counters.
-        if in_memory().next().is_some() {
-            gather::into_pool(lock, pool);
-            if in_memory().any(|entry| !entry.is_installed() && !entry.is_abandoned()) {
-                pool.warn_of_counts_in_memory(format_args!(
-                    "threads were counting before %c was set"
-                ));
-            }
-        }
-        true
-    });
-    if has_pool {
-        return stock::stand_aside();
-    }
-    match Mapping::zeroed(pattern.len() + 1) {
-        Ok(mut buffer) => {
-            let mut ordinary = Text::new(buffer.bytes());
-            pattern::write_without_continuous(pattern, &mut ordinary);
-            stock::set_pattern(ordinary.as_c_str().ok());
-        }
-        Err(_) => stock::set_pattern(None),
-    }
 }

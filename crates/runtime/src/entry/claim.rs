@@ -1,26 +1,33 @@
 //! The slow path: a thread that is about to count for the first time gets a slab.
 
-use crate::os::Errno;
 use crate::os::report::{Warning, die};
 use crate::os::signals::with_signals_blocked;
+use crate::os::{Errno, stack};
 use crate::pool;
 use crate::slab::{Entry, Lock, MemorySlab, Owner, Slab, biases, registry};
 
+/// What a function that counts calls. Little stack may be left, and only some registers are saved.
+pub extern "C" fn claim_from_counting_code() {
+    with_signals_blocked(|| stack::call_on_own_stack(claim_with_signals_blocked));
+}
+
 /// Does nothing if the thread has a slab.
-pub extern "C" fn claim_slab() {
-    with_signals_blocked(|| {
-        // A signal handler may have claimed one since the caller looked.
-        if biases::counter_bias() != 0 {
-            return;
-        }
-        // Until a slab is installed, nothing may call the C library: the program may have its own,
-        // counting, version of any function.
-        let me = Owner::this_thread();
-        match registry::adopt_abandoned(me) {
-            Some(entry) => reuse(entry),
-            None => registry::add(me, join_pool).unwrap_or_else(share_a_slab),
-        }
-    });
+pub fn claim_slab() {
+    with_signals_blocked(|| claim_with_signals_blocked());
+}
+
+extern "C" fn claim_with_signals_blocked() {
+    // A signal handler may have claimed one since the caller looked.
+    if biases::counter_bias() != 0 {
+        return;
+    }
+    // Until a slab is installed, nothing may call the C library: the program may have its own,
+    // counting, version of any function.
+    let me = Owner::this_thread();
+    match registry::adopt_abandoned(me) {
+        Some(entry) => reuse(entry),
+        None => registry::add(me, join_pool).unwrap_or_else(share_a_slab),
+    }
 }
 
 fn reuse(entry: &Entry) {
@@ -47,8 +54,9 @@ fn share_a_slab(error: Errno) {
     };
     entry.install();
     let consequence = "threads share counters, and may lose counts";
+    let cure = Errno::NO_MEMORY.cure();
     WARNING.give(
         b"",
-        format_args!("cannot map a thread's counters: {error}; {consequence}"),
+        format_args!("cannot map a thread's counters: {error}; {consequence}; {cure}"),
     );
 }

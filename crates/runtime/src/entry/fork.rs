@@ -5,8 +5,9 @@ use core::mem;
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::gather;
-use crate::os::glibc;
+use crate::image::stock;
 use crate::os::signals::SignalSet;
+use crate::os::{glibc, stack};
 use crate::pool;
 use crate::slab::{Lock, registry};
 
@@ -22,10 +23,12 @@ extern "C" fn before() {
     let lock = Lock::take();
     BLOCKED_BEFORE.store(blocked.0, Relaxed);
     // The parent may go on to `_exit`, as a daemon's does.
-    if let Some(pool) = pool::current()
-        && registry::own().is_some_and(|own| own.in_memory(&lock).is_none())
-    {
-        gather::into_pool(&lock, pool);
+    match pool::current() {
+        Some(pool) if registry::own().is_some_and(|own| own.in_memory(&lock).is_none()) => {
+            gather::into_pool(&lock, pool);
+        }
+        None if stock::is_continuous() => gather::into_stock_counters(&lock),
+        _ => {}
     }
     mem::forget(lock);
 }
@@ -43,9 +46,13 @@ extern "C" fn in_parent() {
 
 extern "C" fn in_child() {
     after(|lock| {
-        if let Some(pool) = pool::current() {
+        stack::free_reserve_after_fork();
+        match pool::current() {
             // SAFETY: a new child has one thread.
-            unsafe { pool.part_from_parent(lock) };
+            Some(pool) => unsafe { pool.part_from_parent(lock) },
+            // The stock counters are a file that the parent adds to as well.
+            None if stock::is_continuous() => gather::discard_pending_in_memory(lock),
+            None => {}
         }
         registry::reassign_after_fork();
     });

@@ -8,7 +8,7 @@ use super::claim;
 use crate::counts::{Counts, Ledger, WindowLayout, share};
 use crate::image::{IMAGE, stock};
 use crate::os::Result;
-use crate::os::memory::Mapping;
+use crate::os::memory::{Mapping, View};
 use crate::pool::{self, Pool};
 use crate::slab::{FileSlab, Lock, MemorySlab, Slab, registry};
 
@@ -30,7 +30,7 @@ pub fn into_stock_counters(lock: &Lock) {
 pub fn into_pool(lock: &Lock, pool: &Pool) -> bool {
     claim::claim_slab();
     into_stock_counters(lock);
-    let save = |file: &FileSlab| file.add(pool.stock_ledger());
+    let save = |file: &mut FileSlab| file.add(pool.stock_ledger());
     let is_in_own_file = registry::own().is_some_and(|own| {
         pool.move_to_file(lock, own);
         own.with_file(lock, save)
@@ -41,51 +41,82 @@ pub fn into_pool(lock: &Lock, pool: &Pool) -> bool {
 /// The same at exit, when a running thread's file will do.
 pub fn into_pool_at_exit(lock: &Lock, pool: &Pool) {
     if !into_pool(lock, pool) {
-        let save = |file: &FileSlab| file.add_while_busy(pool.stock_ledger());
+        let save = |file: &mut FileSlab| file.add_while_busy(pool.stock_ledger());
         registry::entries().any(|entry| entry.with_file(lock, save));
     }
 }
 
-/// What this process has counted, without what its files held when it claimed them.
-/// The result is laid out like a window.
+/// Puts all that has been counted so far in files, and beyond the reach of a reset.
+pub fn write_to_pool(lock: &Lock, pool: &Pool) -> bool {
+    let is_saved = into_pool(lock, pool);
+    for entry in registry::entries() {
+        entry.with_file(lock, FileSlab::mark_as_written);
+    }
+    is_saved
+}
+
+/// Adds what `live` has gained over `baseline`, a window that is spoilt by it.
+fn add_gain(live: Counts, baseline: View, total: Counts) {
+    let baseline = WindowLayout::of_image().counts(baseline);
+    // A flag that an earlier process set cannot tell whether this one would have too.
+    baseline.keep_only_sums();
+    Ledger { live, baseline }.move_pending_to(total);
+}
+
+/// Adds what this process has counted in files, without what they held when it claimed them.
+pub fn add_files_to(lock: &Lock, total: Counts) -> Result<()> {
+    let snapshot = Mapping::zeroed(WindowLayout::of_image().len())?;
+    for entry in registry::entries() {
+        if let Slab::File(file) = &*entry.slab(lock) {
+            file.copy_snapshot_to(snapshot.view());
+            add_gain(file.live(), snapshot.view(), total);
+        }
+    }
+    Ok(())
+}
+
+/// All that this process has counted, laid out like a window.
 pub fn process_total(lock: &Lock, pool: &Pool) -> Result<Mapping> {
     into_stock_counters(lock);
     let layout = WindowLayout::of_image();
-    let total = Mapping::zeroed(layout.len())?;
-    layout.counts(total.view()).initialise();
-    // Adding moves a baseline, so it is given a copy.
-    let copy = Mapping::zeroed(layout.len())?;
-    let add = |live| {
-        let baseline = layout.counts(copy.view());
-        // A flag that an earlier process set cannot tell whether this one would have too.
-        baseline.keep_only_sums();
-        Ledger { live, baseline }.move_pending_to(layout.counts(total.view()));
-    };
-    (layout.counted_words(copy.view()))
+    let (total, baseline) = (
+        Mapping::zeroed(layout.len())?,
+        Mapping::zeroed(layout.len())?,
+    );
+    let counts = layout.counts(total.view());
+    counts.initialise();
+    (layout.counted_words(baseline.view()))
         .copy_changes_from(layout.counted_words(pool.stock_baseline()));
-    add(Counts::stock());
-    for entry in registry::entries() {
-        if let Slab::File(file) = &*entry.slab(lock) {
-            file.copy_snapshot_to(copy.view());
-            add(file.live());
-        }
-    }
+    add_gain(Counts::stock(), baseline.view(), counts);
+    add_files_to(lock, counts)?;
     Ok(total)
 }
 
-pub fn reset(lock: &Lock) {
+/// Makes every thread count in blank memory. What was counted in files stays there.
+pub fn leave_files(lock: &Lock) {
+    for entry in registry::entries().filter(|entry| entry.in_memory(lock).is_none()) {
+        // If this fails, the thread goes on counting in its file.
+        let _ = entry.clear(lock);
+    }
+}
+
+pub fn discard_pending_in_memory(lock: &Lock) {
     slabs_in_memory(lock).for_each(|slab| slab.discard_pending());
+}
+
+pub fn reset(lock: &Lock) {
+    discard_pending_in_memory(lock);
     for entry in registry::entries() {
-        entry.with_file(lock, FileSlab::restore);
+        entry.with_file(lock, FileSlab::reset);
     }
     reset_stock_counters();
-    if let Some(pool) = pool::current() {
-        pool.stock_ledger().discard_pending();
-    }
 }
 
 /// Counts that are still only in slabs stay pending.
 pub fn reset_stock_counters() {
     share::forget_totals();
     stock::reset_counters();
+    if let Some(pool) = pool::current() {
+        pool.stock_ledger().discard_pending();
+    }
 }

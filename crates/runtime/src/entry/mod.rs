@@ -2,16 +2,20 @@
 //!
 //! | Module | Is called |
 //! |---|---|
-//! | `symbols` | nothing: it gives the others their names |
 //! | `claim` | when a thread first counts |
 //! | `api` | in place of the stock runtime's functions |
-//! | `lifecycle`, `fork`, `unload` | at start-up, `exit`, `fork` and `dlclose` |
-//! | `gather` | by those, to move counts to where they will be saved |
+//! | `start`, `exit`, `fork`, `unload` | at start-up, `exit`, `fork` and `dlclose` |
+//! | `destination` | by those, to choose where the profile goes |
+//! | `gather` | by those, to move counts there |
+//!
+//! `symbols` gives them the names that the linker sees.
 
 mod api;
 mod claim;
+mod destination;
+mod exit;
 mod fork;
 mod gather;
-mod lifecycle;
+mod start;
 mod symbols;
 mod unload;

@@ -4,12 +4,12 @@ use core::arch::global_asm;
 
 use instrlower_format::{symbol, with_redirected_functions};
 
-use super::{api, claim, lifecycle, unload};
+use super::{api, claim, exit, start, unload};
 use crate::arch::{claim_entry, hidden_function, jump};
 
 claim_entry!(
     hidden_function!(symbol!(claim_slab), symbol!(claim_slab_of_abi_1)),
-    claim::claim_slab
+    claim::claim_from_counting_code
 );
 
 macro_rules! define_redirected {
@@ -41,6 +41,6 @@ macro_rules! add_to_array {
 
 // Programs may use priorities from 101, so these run before their constructors and after their
 // destructors.
-add_to_array!("init_array", ".100", lifecycle::start);
-add_to_array!("fini_array", ".100", lifecycle::after_destructors);
+add_to_array!("init_array", ".100", start::before_constructors);
+add_to_array!("fini_array", ".100", exit::after_destructors);
 add_to_array!("fini_array", "", unload::before_exit_handlers);

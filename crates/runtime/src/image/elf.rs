@@ -17,7 +17,7 @@ pub fn program_headers() -> &'static [Elf64_Phdr] {
     unsafe { Section { start, end }.contents() }
 }
 
-fn segments(kind: u32) -> impl Iterator<Item = &'static Elf64_Phdr> {
+pub(super) fn segments(kind: u32) -> impl Iterator<Item = &'static Elf64_Phdr> {
     let all = program_headers().iter();
     all.filter(move |segment| segment.p_type == kind)
 }
@@ -38,15 +38,23 @@ pub fn read_only_segments() -> impl Iterator<Item = &'static [u8]> {
     read_only.map(contents)
 }
 
-fn contents(segment: &Elf64_Phdr) -> &'static [u8] {
+/// Where an address that the linker chose has been loaded. `None` without program headers.
+pub(super) fn loaded_address(linked: u64) -> Option<usize> {
     // The first segment to be loaded begins with the ELF header.
-    let (Some(header), Some(first)) = (IMAGE.elf_header, segments(PT_LOAD).next()) else {
-        return &[];
-    };
-    let start = ptr::from_ref(header).addr() + (segment.p_vaddr - first.p_vaddr) as usize;
+    let (header, first) = (IMAGE.elf_header?, segments(PT_LOAD).next()?);
+    Some(ptr::from_ref(header).addr() + (linked - first.p_vaddr) as usize)
+}
+
+/// The part of a segment that comes from the file.
+pub(super) fn addresses(segment: &Elf64_Phdr) -> Section {
+    let start = loaded_address(segment.p_vaddr).expect("the headers that list the segment");
     let end = start + segment.p_filesz as usize;
+    Section { start, end }
+}
+
+fn contents(segment: &Elf64_Phdr) -> &'static [u8] {
     // SAFETY: the callers pass only segments that are loaded and constant.
-    unsafe { Section { start, end }.contents() }
+    unsafe { addresses(segment).contents() }
 }
 
 /// A note is the sizes of its owner's name and of its contents, its type, and then those two.

@@ -1,5 +1,6 @@
 //! The executable or shared library that this copy of the runtime is linked into.
 
+pub mod constructors;
 pub mod elf;
 mod raw_profile;
 mod sections;

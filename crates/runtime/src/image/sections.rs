@@ -48,8 +48,13 @@ pub struct Image {
     share_tables: Section,
     stock_counter_bias: Option<&'static usize>,
     stock_bitmap_bias: Option<&'static usize>,
+    started_by_hand: Option<&'static u8>,
     no_write_at_exit: Option<&'static u8>,
     pub(super) elf_header: Option<&'static Elf64_Ehdr>,
+    /// GNU ld does not define it for a shared library.
+    pub(super) constructors_end: usize,
+    /// LLVM 16 and 17 lack it.
+    pub(super) disable_continuous_mode: Option<extern "C" fn()>,
 }
 
 macro_rules! addresses_or_null {
@@ -81,8 +86,11 @@ core::arch::global_asm!(
     addresses_or_null!(
         symbol!(process_counter_bias),
         symbol!(process_bitmap_bias),
+        symbol!(started_by_hand),
         symbol!(no_write_at_exit),
         "__ehdr_start",
+        "__init_array_end",
+        symbol!(stock disable_continuous_mode),
     ),
     ".popsection",
 );
@@ -128,9 +136,14 @@ impl Image {
         !self.group_counters.is_empty()
     }
 
-    /// False if the program defines `__llvm_profile_runtime`, to write its profile itself.
+    /// Whether the program defines `__llvm_profile_runtime`, so that nothing starts until it says so.
+    pub fn is_started_by_hand(&self) -> bool {
+        self.started_by_hand.is_some()
+    }
+
+    /// Whether the profile is written at exit without the program's asking.
     pub fn writes_at_exit(&self) -> bool {
-        self.no_write_at_exit.is_none()
+        !self.is_started_by_hand() && self.no_write_at_exit.is_none()
     }
 }
 

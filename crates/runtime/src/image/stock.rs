@@ -1,10 +1,13 @@
-//! The parts of LLVM's profile runtime that are used. All exist, alike, in releases 16 to 22.
+//! The parts of LLVM's profile runtime that are used. Unless noted, all exist, alike, in releases 16
+//! to 22.
 
 use core::ffi::{CStr, c_char, c_int, c_uint};
 use core::ptr;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use instrlower_format::symbol;
 
+use super::sections::IMAGE;
 use crate::os::glibc;
 use crate::os::memory::page_size;
 
@@ -21,9 +24,13 @@ unsafe extern "C" {
     pub safe fn reset_counters();
     #[link_name = symbol!(stock write_buffer)]
     pub fn write_buffer(buffer: *mut u8) -> c_int;
-
     #[link_name = symbol!(stock initialize_file)]
-    safe fn initialize_file();
+    pub safe fn initialize_file();
+    #[link_name = symbol!(stock set_file_object)]
+    pub fn set_file_object(file: *mut libc::FILE, merges: c_int) -> c_int;
+    #[link_name = symbol!(stock get_dir_mode)]
+    pub safe fn directory_mode() -> c_uint;
+
     #[link_name = symbol!(stock get_filename)]
     safe fn get_filename() -> *mut c_char;
     #[link_name = symbol!(stock set_filename)]
@@ -55,12 +62,42 @@ pub fn set_pattern(pattern: Option<&CStr>) {
     unsafe { set_filename(pattern.map_or(ptr::null(), CStr::as_ptr)) }
 }
 
-/// Makes the stock runtime behave as it does under `%c`, but with no file of its own. An empty
-/// pattern names none, and one set by a call outranks the environment's.
-pub fn stand_aside() {
-    set_pattern(Some(c""));
+/// While this is set, the stock runtime does not create or empty the file that it is given. It sets
+/// the variable itself when it is given its first.
+const HAS_CREATED_FILE: &CStr = c"__LLVM_PROFILE_RT_INIT_ONCE";
+static VARIABLE_IS_OURS: AtomicBool = AtomicBool::new(false);
+
+/// Sets a pattern that `step_back_in` can withdraw. Set by a call, it outranks the environment's.
+pub fn set_pattern_for_now(pattern: Option<&CStr>) {
+    VARIABLE_IS_OURS.fetch_or(glibc::environment(HAS_CREATED_FILE).is_none(), Relaxed);
+    set_pattern(pattern);
+}
+
+/// Makes the stock runtime behave as it does under `%c`, but without touching its file. `pattern`
+/// has no `%c`.
+pub fn stand_aside(pattern: Option<&CStr>) {
+    if glibc::environment(HAS_CREATED_FILE).is_none() {
+        glibc::set_environment(HAS_CREATED_FILE, Some(HAS_CREATED_FILE));
+        VARIABLE_IS_OURS.store(true, Relaxed);
+    }
+    set_pattern(pattern);
     set_page_size(page_size() as c_uint);
     enable_continuous_mode();
+}
+
+/// Makes the stock runtime take the next pattern as its first, if this release allows it.
+pub fn step_back_in() -> bool {
+    match IMAGE.disable_continuous_mode {
+        Some(disable) => disable(),
+        None if is_continuous() => return false,
+        None => {}
+    }
+    if VARIABLE_IS_OURS.swap(false, Relaxed) {
+        glibc::set_environment(HAS_CREATED_FILE, None);
+    }
+    // It would ignore a pattern that equals the last.
+    set_pattern(Some(c""));
+    true
 }
 
 /// Does what the stock constructor does, if the program exits before that has run.

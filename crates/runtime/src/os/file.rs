@@ -16,6 +16,9 @@ fn write_all(descriptor: usize, mut bytes: &[u8]) -> Result<()> {
         let arguments = [descriptor, address(bytes), bytes.len()];
         // SAFETY: the kernel reads only the slice.
         let written = without_fatal_signals(|| unsafe { syscall(__NR_write, arguments) })?;
+        if written == 0 {
+            return Err(Errno::INPUT_OUTPUT);
+        }
         bytes = &bytes[written..];
     }
     Ok(())
@@ -25,16 +28,32 @@ pub(super) fn write_to_standard_error(bytes: &[u8]) {
     let _ = write_all(STANDARD_ERROR, bytes);
 }
 
-pub fn current_directory(buffer: &mut [u8]) -> Result<&[u8]> {
+/// `None` if it has no absolute path, as when it has been removed or lies outside the root.
+pub fn current_directory(buffer: &mut [u8]) -> Option<&[u8]> {
     let arguments = [address(&raw mut *buffer), buffer.len()];
     // SAFETY: the kernel writes only the slice.
-    let len_with_terminator = unsafe { syscall(__NR_getcwd, arguments) }?;
-    Ok(&buffer[..len_with_terminator - 1])
+    let len_with_terminator = unsafe { syscall(__NR_getcwd, arguments) }.ok()?;
+    Some(&buffer[..len_with_terminator.checked_sub(1)?]).filter(|path| path.starts_with(b"/"))
 }
 
-pub fn make_directory(path: &CStr) -> Result<()> {
+pub fn make_directory(path: &CStr, mode: u32) -> Result<()> {
     // SAFETY: the path is terminated.
-    unsafe { syscall(__NR_mkdirat, [CURRENT_DIRECTORY, address(path), 0o755]) }.map(drop)
+    unsafe {
+        syscall(
+            __NR_mkdirat,
+            [CURRENT_DIRECTORY, address(path), mode as usize],
+        )
+    }
+    .map(drop)
+}
+
+/// Reads the start of a file, with one call.
+pub(super) fn read<'a>(path: &CStr, buffer: &'a mut [u8]) -> Result<&'a [u8]> {
+    let file = File::open_with(path, O_RDONLY)?;
+    let arguments = [file.0, address(&raw mut *buffer), buffer.len()];
+    // SAFETY: the kernel writes only the slice.
+    let len = unsafe { syscall(__NR_read, arguments) }?;
+    Ok(&buffer[..len])
 }
 
 pub fn remove(path: &CStr) {
@@ -64,8 +83,8 @@ fn two_paths(old: &CStr, new: &CStr, flags: u32) -> [usize; 5] {
 /// The parts of `struct stat` that matter here.
 #[derive(Clone, Copy)]
 pub struct Status {
-    pub device: u64,
-    pub inode: u64,
+    /// Its device and inode.
+    pub identity: (u64, u64),
     is_file: bool,
     size: usize,
     allocated: usize,
@@ -89,14 +108,14 @@ impl Status {
             status.assume_init_ref()
         };
         Ok(Self {
-            device: status.st_dev,
-            inode: status.st_ino,
-            is_file: status.st_mode & S_IFMT == S_IFREG,
+            identity: (status.st_dev, status.st_ino),
+            is_file: status.st_mode & S_IFMT == S_IFREG && status.st_nlink != 0,
             size: status.st_size as usize,
             allocated: status.st_blocks as usize * 512,
         })
     }
 
+    /// A file that has been removed is none.
     pub fn is_file_of_size(&self, size: usize) -> bool {
         self.is_file && self.size == size
     }

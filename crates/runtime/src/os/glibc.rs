@@ -74,6 +74,17 @@ pub fn environment(name: &CStr) -> Option<&'static [u8]> {
     value.map(CStr::to_bytes).filter(|value| !value.is_empty())
 }
 
+/// `None` removes the variable.
+pub fn set_environment(name: &CStr, value: Option<&CStr>) {
+    // SAFETY: the strings are terminated, and glibc copies them.
+    unsafe {
+        match value {
+            Some(value) => libc::setenv(name.as_ptr(), value.as_ptr(), 1),
+            None => libc::unsetenv(name.as_ptr()),
+        };
+    }
+}
+
 /// # Safety
 /// The pointer must be null, or lead to a terminated string that lives for `'a`.
 pub unsafe fn string<'a>(pointer: *const c_char) -> Option<&'a CStr> {

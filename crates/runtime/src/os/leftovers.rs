@@ -2,9 +2,7 @@
 //!
 //! The images of a process share one list of them.
 
-use core::ffi::CStr;
 use core::ops::Range;
-use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::{ptr, slice};
 
@@ -12,13 +10,9 @@ use libc::Elf64_Phdr;
 
 use super::glibc;
 use super::memory::{self, Mapping};
-use super::text::Text;
+use super::process_wide::ProcessWide;
 
-/// The note that holds the list's address. Images of any release may meet in one process, so another
-/// layout of `Node` needs another name.
-const NOTE: &CStr = c"instrlower-leftovers-1";
-
-/// The start of a mapping, the rest of which lists addresses.
+/// The start of a mapping, the rest of which lists addresses. Its layout is part of `ProcessWide`.
 #[repr(C)]
 struct Node {
     next: *mut Node,
@@ -29,36 +23,14 @@ struct Node {
     ranges: [[usize; 2]; 0],
 }
 
-#[repr(transparent)]
-struct List(AtomicPtr<Node>);
-
-impl List {
-    fn find() -> Option<&'static Self> {
-        let address = glibc::read_note(NOTE, |note| note.to_str().ok()?.parse().ok())??;
-        // SAFETY: the note names a page that `create` leaked. Zeros are an empty list.
-        Some(unsafe { &*ptr::with_exposed_provenance(address) })
-    }
-
-    fn create() -> Option<&'static Self> {
-        let address = Mapping::zeroed(size_of::<Self>()).ok()?.leak().start();
-        let mut digits = [0; 24];
-        let mut note = Text::new(&mut digits);
-        glibc::leave_note(
-            NOTE,
-            note.format(format_args!("{address}")).as_c_str().ok()?,
-        );
-        Self::find()
-    }
-
-    /// # Safety
-    /// The node must be complete, and the caller's to give away.
-    unsafe fn push(&self, node: *mut Node) {
-        let _ = self.0.fetch_update(Release, Relaxed, |first| {
-            // SAFETY: nobody else has the node yet.
-            unsafe { (*node).next = first };
-            Some(node)
-        });
-    }
+/// # Safety
+/// The node must be complete, and the caller's to give away.
+unsafe fn push(shared: &ProcessWide, node: *mut Node) {
+    let _ = shared.leftovers.fetch_update(Release, Relaxed, |first| {
+        // SAFETY: nobody else has the node yet.
+        unsafe { (*node).next = first.cast() };
+        Some(node.cast())
+    });
 }
 
 /// Without the memory to list them, the ranges stay mapped.
@@ -71,8 +43,7 @@ pub unsafe fn leave<Ranges: Iterator<Item = Range<usize>>>(
 ) {
     let others = ranges().count();
     let size = size_of::<Node>() + (others + 1) * size_of::<[usize; 2]>();
-    let (Some(list), Ok(mapping)) = (List::find().or_else(List::create), Mapping::zeroed(size))
-    else {
+    let (Some(shared), Ok(mapping)) = (ProcessWide::get(), Mapping::zeroed(size)) else {
         return;
     };
     let own = mapping.leak().addresses();
@@ -87,16 +58,19 @@ pub unsafe fn leave<Ranges: Iterator<Item = Range<usize>>>(
                 .write([range.start, range.end]);
             (*node).range_count += 1;
         }
-        list.push(node);
+        push(shared, node);
     }
 }
 
 /// `this_image` has just been loaded, so an earlier one at its address is gone too.
 pub fn unmap_those_of_unloaded_images(this_image: *const Elf64_Phdr) {
-    let Some(list) = List::find() else {
+    let Some(shared) = ProcessWide::get() else {
         return;
     };
-    let mut next = list.0.swap(ptr::null_mut(), Acquire);
+    let mut next = shared
+        .leftovers
+        .swap(ptr::null_mut(), Acquire)
+        .cast::<Node>();
     while !next.is_null() {
         let node = next;
         // SAFETY: the swap made the node ours, and the caller of `leave` answered for its ranges.
@@ -104,7 +78,7 @@ pub fn unmap_those_of_unloaded_images(this_image: *const Elf64_Phdr) {
         unsafe {
             next = (*node).next;
             if (*node).image != this_image && glibc::find_loaded((*node).image).is_some() {
-                list.push(node);
+                push(shared, node);
                 continue;
             }
             let first = (&raw const (*node).ranges).cast::<[usize; 2]>();

@@ -6,8 +6,8 @@ use core::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 use core::{mem, ptr, slice};
 
 use linux_raw_sys::general::{
-    __NR_mmap, __NR_mremap, __NR_munmap, MAP_ANONYMOUS, MAP_FIXED, MAP_NORESERVE, MAP_PRIVATE,
-    MAP_SHARED, MREMAP_FIXED, MREMAP_MAYMOVE, PROT_NONE, PROT_READ, PROT_WRITE,
+    __NR_mmap, __NR_mprotect, __NR_mremap, __NR_munmap, MAP_ANONYMOUS, MAP_FIXED, MAP_NORESERVE,
+    MAP_PRIVATE, MAP_SHARED, MREMAP_FIXED, MREMAP_MAYMOVE, PROT_NONE, PROT_READ, PROT_WRITE,
 };
 
 use super::file::File;
@@ -114,6 +114,21 @@ unsafe fn map(
 pub unsafe fn unmap(pages: Range<usize>) {
     // SAFETY: the caller answers for it.
     let _ = unsafe { syscall(__NR_munmap, [pages.start, pages.len()]) };
+}
+
+/// Runs `write` while a read-only page is writable. Fails if the page cannot be made so.
+///
+/// # Safety
+/// The page that holds `address` must be mapped read-only.
+pub unsafe fn with_page_writable(address: usize, write: impl FnOnce()) -> Result<()> {
+    let page = address / page_size() * page_size();
+    // SAFETY: the page stays readable, and ends as it began.
+    let protect =
+        |access: u32| unsafe { syscall(__NR_mprotect, [page, page_size(), access as usize]) };
+    protect(READ_WRITE)?;
+    write();
+    let _ = protect(PROT_READ);
+    Ok(())
 }
 
 /// Whole pages, unmapped on drop.

@@ -1,15 +1,18 @@
 //! Linux and glibc.
 //!
 //! A slab is claimed wherever a thread first counts, which may be in a signal handler or in `malloc`.
-//! So all but `glibc` and `leftovers` make their own system calls, which allocate nothing, leave `errno` alone and
+//! So the runtime makes its own system calls, which allocate nothing, leave `errno` alone and
 //! are no cancellation points.
 
 pub mod file;
 pub mod glibc;
 pub mod leftovers;
+pub mod map_budget;
 pub mod memory;
+mod process_wide;
 pub mod report;
 pub mod signals;
+pub mod stack;
 mod syscall;
 pub mod text;
 pub mod thread;

@@ -9,7 +9,7 @@ use super::text::Text;
 
 /// Prints one line about `subject`, a path or pattern.
 fn report(severity: &str, subject: &[u8], message: fmt::Arguments) {
-    const MESSAGE_MAX: usize = 256;
+    const MESSAGE_MAX: usize = 512;
     let mut on_stack = [0; MESSAGE_MAX];
     let mut mapped = Mapping::zeroed(subject.len() + MESSAGE_MAX);
     let mut line = Text::new(mapped.as_mut().map_or(&mut on_stack, Mapping::bytes));

@@ -2,7 +2,7 @@
 
 use linux_raw_sys::general::{
     __NR_rt_sigprocmask, __NR_rt_sigtimedwait, __kernel_timespec, SIG_BLOCK, SIG_SETMASK, SIGPIPE,
-    SIGRTMIN, SIGSYS, SIGXFSZ,
+    SIGRTMIN, SIGSYS, SIGTRAP, SIGXFSZ,
 };
 
 use super::syscall::{Errno, Result, address, syscall};
@@ -12,9 +12,14 @@ use super::syscall::{Errno, Result, address, syscall};
 pub struct SignalSet(pub u64);
 
 impl SignalSet {
-    /// Leaves out SIGSYS, which sandboxes answer system calls with, and glibc's own two signals.
-    const BLOCKABLE: Self =
-        Self(!(Self::of(SIGSYS).0 | Self::of(SIGRTMIN).0 | Self::of(SIGRTMIN + 1).0));
+    /// Leaves out glibc's own two signals, and two that kill when they are blocked: SIGSYS, which
+    /// sandboxes answer system calls with, and SIGTRAP, with which a program steps through itself.
+    const BLOCKABLE: Self = Self(
+        !(Self::of(SIGRTMIN).0
+            | Self::of(SIGRTMIN + 1).0
+            | Self::of(SIGSYS).0
+            | Self::of(SIGTRAP).0),
+    );
 
     const fn of(signal: u32) -> Self {
         Self(1 << (signal - 1))

@@ -14,7 +14,8 @@ pub type Result<T> = core::result::Result<T, Errno>;
 
 impl Errno {
     pub const NO_ENTRY: Self = Self(ENOENT);
-    pub const NO_PROCESS: Self = Self(ESRCH);
+    pub const INVALID: Self = Self(EINVAL);
+    pub const INPUT_OUTPUT: Self = Self(EIO);
     pub const INTERRUPTED: Self = Self(EINTR);
     pub const WOULD_BLOCK: Self = Self(EAGAIN);
     pub const NO_MEMORY: Self = Self(ENOMEM);
@@ -24,6 +25,21 @@ impl Errno {
     pub const BROKEN_PIPE: Self = Self(EPIPE);
     pub const NAME_TOO_LONG: Self = Self(ENAMETOOLONG);
     pub const UNSUPPORTED: Self = Self(EOPNOTSUPP);
+}
+
+impl Errno {
+    /// What a user can do about it.
+    pub fn cure(self) -> &'static str {
+        match self.0 {
+            EPERM | EACCES | EROFS => "let the process write there, whichever user it becomes",
+            ENOMEM => "raise the limit on address space",
+            ENFILE | EMFILE => "raise the limit on open files",
+            EFBIG => "raise the limit on a file's size",
+            ENOSPC | EDQUOT => "make room",
+            ENOSYS => "allow the runtime's system calls",
+            _ => "choose another directory",
+        }
+    }
 }
 
 /// `strerror` may allocate and take locks.
@@ -42,6 +58,8 @@ impl fmt::Display for Errno {
             ENAMETOOLONG => "file name too long",
             ENOLCK => "no locks available",
             EDQUOT => "disk quota exceeded",
+            EINVAL => "invalid argument",
+            ENOSYS => "system call not available",
             other => return write!(out, "system error {other}"),
         })
     }

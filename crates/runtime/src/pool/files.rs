@@ -5,141 +5,180 @@
 //! death or an `exec` does. A new file gets its name only once it is complete and locked.
 
 use core::ffi::CStr;
-use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::slots::{Found, Probe, SLOTS, Slots};
+use super::trouble::{self, Trouble};
 use crate::counts::WindowLayout;
-use crate::image::RawProfile;
+use crate::image::{RawProfile, stock};
 use crate::os::file::{self, File, Status};
+use crate::os::map_budget::Permit;
 use crate::os::memory::{LockHolder, Mapping, page_size};
 use crate::os::text::{PATH_MAX, Text};
-use crate::os::{Errno, Result, thread};
+use crate::os::{self, Errno, thread};
 use crate::slab::Lease;
 
-/// More than a process can map, with Linux's default limit.
-const SLOTS: usize = 1 << 16;
-
-/// The slots whose files this process has, and so need not try.
-static HELD: [AtomicBool; SLOTS] = [const { AtomicBool::new(false) }; SLOTS];
-
-pub fn forget_held_slots() {
-    for slot in HELD.iter().filter(|slot| slot.load(Relaxed)) {
-        slot.store(false, Relaxed);
-    }
-}
+type Result<T> = core::result::Result<T, Trouble>;
 
 pub struct Files {
     pub stem: &'static [u8],
     pub profile: RawProfile,
-    pub size: usize,
+    size: usize,
+    /// What `origin` was at first.
+    first_origin: Option<(u64, u64)>,
+    slots: Slots,
+}
+
+/// The directory that a path starts from.
+fn origin(path: &[u8]) -> os::Result<(u64, u64)> {
+    Ok(Status::of(if path.starts_with(b"/") { c"/" } else { c"." })?.identity)
+}
+
+/// What came of trying to lock a file.
+enum Locking {
+    /// Without a holder, any mapping of the file holds the lock.
+    Locked(Option<LockHolder>),
+    Busy,
+    Impossible(Errno),
+}
+
+fn lock(file: &File) -> os::Result<Locking> {
+    let try_lock = || -> os::Result<Locking> {
+        if !file.is_on_overlay()? {
+            return Ok(if file.try_lock(0)? {
+                Locking::Locked(None)
+            } else {
+                Locking::Busy
+            });
+        }
+        // There a mapping holds the underlying file instead, and the lock would go with the
+        // descriptor. A byte of /dev/zero, which every process can lock and map, stands in.
+        let (device, inode) = file.status()?.identity;
+        let stand_in = File::open(c"/dev/zero")?;
+        if !stand_in.try_lock((inode ^ device << 40) as i64 & i64::MAX)? {
+            return Ok(Locking::Busy);
+        }
+        Ok(Locking::Locked(Some(LockHolder::new(&stand_in)?)))
+    };
+    match try_lock() {
+        Err(error @ (Errno::TOO_MANY_FILES | Errno::NO_MEMORY)) => Err(error),
+        outcome => Ok(outcome.unwrap_or_else(Locking::Impossible)),
+    }
 }
 
 impl Files {
+    /// `size` is that of the profile's identity.
+    pub fn new(stem: &'static [u8], profile: RawProfile, size: usize) -> Self {
+        Self {
+            stem,
+            profile,
+            size,
+            first_origin: origin(stem).ok(),
+            slots: Slots::default(),
+        }
+    }
+
     pub fn lease(&self) -> Result<Lease> {
+        // This spares a process that has spent its budget the search.
+        Permit::new(2).ok_or(Trouble::TooManyMappings)?;
+        if Some(origin(self.stem)?) != self.first_origin {
+            return Err(Trouble::Moved);
+        }
         let _occupied = File::occupy_standard_descriptors();
         let mut scratch = Mapping::zeroed(2 * PATH_MAX)?;
         let (path, other_path) = scratch.bytes().split_at_mut(PATH_MAX);
         let (mut path, mut other_path) = (Text::new(path), Text::new(other_path));
 
-        for slot in (0..SLOTS).filter(|&slot| !HELD[slot].load(Relaxed)) {
-            let name = self.name(slot, &mut path)?;
-            let found = match Status::of(name) {
-                Ok(status) if status.is_file_of_size(self.size) => self.reuse(name)?,
-                Ok(_) => None,
-                Err(Errno::NO_ENTRY) => return self.create(slot, &mut path, &mut other_path),
-                Err(error) => return Err(error),
-            };
-            if let Some(lease) = found {
-                HELD[slot].store(true, Relaxed);
-                return Ok(lease);
-            }
-        }
-        Err(Errno::TOO_MANY_FILES)
+        let lease = match self
+            .slots
+            .find(thread::id(), |slot| self.probe(slot, &mut path))?
+        {
+            Found::Leased(lease) => lease,
+            Found::Absent(slot) => self.create(slot, &mut path, &mut other_path)?,
+        };
+        self.slots.note_held(lease.slot);
+        Ok(lease)
     }
 
-    fn name<'a>(&self, slot: usize, path: &'a mut Text) -> Result<&'a CStr> {
+    /// The caller must still hold its lease.
+    pub fn remove(&self, slot: usize) {
+        if let Ok(mut scratch) = Mapping::zeroed(PATH_MAX)
+            && let Ok(name) = self.name(slot, &mut Text::new(scratch.bytes()))
+        {
+            file::remove(name);
+        }
+    }
+
+    fn name<'a>(&self, slot: usize, path: &'a mut Text) -> os::Result<&'a CStr> {
         path.clear()
             .push(self.stem)
             .format(format_args!("-{slot}.profraw"))
             .as_c_str()
     }
 
-    /// `None` if the file is in use, or is not ours to use.
-    fn reuse(&self, name: &CStr) -> Result<Option<Lease>> {
+    fn probe(&self, slot: usize, path: &mut Text) -> Result<Probe<Lease>> {
+        let name = self.name(slot, path)?;
+        match Status::of(name) {
+            Err(Errno::NO_ENTRY) => return Ok(Probe::Absent),
+            status if !status?.is_file_of_size(self.size) => return Ok(Probe::Busy),
+            _ => {}
+        }
         let file = match File::open(name) {
-            Err(Errno::TOO_MANY_FILES) => return Err(Errno::TOO_MANY_FILES),
-            Err(_) => return Ok(None),
+            Err(error @ Errno::TOO_MANY_FILES) => return Err(error.into()),
+            Err(_) => return Ok(Probe::Busy),
             Ok(file) => file,
         };
-        let status = file.status()?;
-        if !status.is_file_of_size(self.size) {
-            return Ok(None);
-        }
-        let Some(lease) = self.lock_and_map(&file)? else {
-            return Ok(None);
+        let Locking::Locked(lock_holder) = lock(&file)? else {
+            return Ok(Probe::Busy);
         };
-        if !self
-            .profile
-            .matches(&Mapping::shared(&file, 0, self.size)?.bytes()[..self.size])
+        // Its last holder may have removed it meanwhile.
+        let status = file.status()?;
+        if !status.is_file_of_size(self.size)
+            || !(self.profile).matches(&Mapping::shared(&file, 0, self.size)?.bytes()[..self.size])
         {
-            return Ok(None);
+            return Ok(Probe::Busy);
         }
         if status.is_sparse() {
             file.allocate(self.size)?;
         }
-        Ok(Some(lease))
+        Ok(Probe::Leased(self.map(&file, slot, lock_holder)?))
     }
 
-    /// `None` if somebody else has the lock.
-    fn lock_and_map(&self, file: &File) -> Result<Option<Lease>> {
-        let mut lock_holder = None;
-        if file.is_on_overlay()? {
-            // There a mapping holds the underlying file instead, and the lock would go with the
-            // descriptor. A byte of /dev/zero, which every process can lock and map, stands in.
-            let status = file.status()?;
-            let stand_in = File::open(c"/dev/zero")?;
-            if !stand_in.try_lock((status.inode ^ status.device << 40) as i64 & i64::MAX)? {
-                return Ok(None);
-            }
-            lock_holder = Some(LockHolder::new(&stand_in)?);
-        } else if !file.try_lock(0)? {
-            return Ok(None);
-        }
+    fn map(&self, file: &File, slot: usize, lock_holder: Option<LockHolder>) -> Result<Lease> {
+        let mappings = 1 + usize::from(lock_holder.is_some());
         let first_page = self.profile.counters_offset() / page_size() * page_size();
-        let window = Mapping::shared(file, first_page, WindowLayout::of_image().len())?;
-        Ok(Some(Lease {
-            window,
+        Ok(Lease {
+            slot,
+            permit: Permit::new(mappings).ok_or(Trouble::TooManyMappings)?,
+            window: Mapping::shared(file, first_page, WindowLayout::of_image().len())?,
             lock_holder,
-        }))
+        })
     }
 
     fn create(&self, slot: usize, path: &mut Text, source: &mut Text) -> Result<Lease> {
         let directory = self.make_directory(path)?;
         if let Ok(file) = File::create_unnamed(directory) {
-            let lease = self.fill(&file)?;
+            let lease = self.fill(&file, slot)?;
             let link = format_args!("/proc/thread-self/fd/{}", file.descriptor());
             let source = source.clear().format(link).as_c_str()?;
-            if self
-                .publish(slot, path, |name| file::link(source, name))
-                .is_ok()
-            {
+            if let Ok(lease) = self.publish(lease, path, |name| file::link(source, name)) {
                 return Ok(lease);
             }
         }
 
         // Some file systems have no unnamed files, and some sandboxes no /proc.
         let (file, source) = self.create_temporary(source)?;
-        let lease = self.fill(&file).and_then(|lease| {
-            let rename_or_link = |name: &CStr| {
-                file::rename(source, name)
-                    .or_else(|_| file::link(source, name).inspect(|()| file::remove(source)))
-            };
-            self.publish(slot, path, rename_or_link).map(|()| lease)
-        });
+        let rename_or_link = |name: &CStr| {
+            file::rename(source, name)
+                .or_else(|_| file::link(source, name).inspect(|()| file::remove(source)))
+        };
+        let lease = self
+            .fill(&file, slot)
+            .and_then(|lease| self.publish(lease, path, rename_or_link));
         lease.inspect_err(|_| file::remove(source))
     }
 
     /// Its name does not end in `.profraw`.
-    fn create_temporary<'a>(&self, path: &'a mut Text) -> Result<(File, &'a CStr)> {
+    fn create_temporary<'a>(&self, path: &'a mut Text) -> os::Result<(File, &'a CStr)> {
         let mut number = thread::id();
         loop {
             path.clear()
@@ -152,11 +191,12 @@ impl Files {
         }
     }
 
-    fn make_directory<'a>(&self, path: &'a mut Text) -> Result<&'a CStr> {
+    fn make_directory<'a>(&self, path: &'a mut Text) -> os::Result<&'a CStr> {
         let mut failure = Ok(());
         path.clear().push(b".");
         for end in (0..self.stem.len()).filter(|&index| self.stem[index] == b'/') {
-            match file::make_directory(path.clear().push(&self.stem[..=end]).as_c_str()?) {
+            let directory = path.clear().push(&self.stem[..=end]).as_c_str()?;
+            match file::make_directory(directory, stock::directory_mode()) {
                 Ok(()) | Err(Errno::EXISTS) => failure = Ok(()),
                 Err(error) => failure = failure.and(Err(error)),
             }
@@ -167,28 +207,37 @@ impl Files {
         Ok(directory)
     }
 
-    fn fill(&self, file: &File) -> Result<Lease> {
+    /// Writes a new file and leases it, for `slot` or the next that is free.
+    fn fill(&self, file: &File, slot: usize) -> Result<Lease> {
         file.allocate(self.size)?;
         let mut contents = Mapping::zeroed(self.size)?;
         let contents = &mut contents.bytes()[..self.size];
         self.profile.write(contents);
         file.write_all(contents)?;
-        self.lock_and_map(file)?.ok_or(Errno::WOULD_BLOCK)
+        let error = match lock(file)? {
+            Locking::Locked(lock_holder) => return self.map(file, slot, lock_holder),
+            Locking::Busy => Errno::WOULD_BLOCK,
+            Locking::Impossible(error) => error,
+        };
+        // Another process may have working locks, so the file must be where no search looks.
+        trouble::warn_of_no_locks(self.stem, error);
+        self.map(file, SLOTS * (1 + thread::id() as usize), None)
     }
 
     /// Gives a finished file the first free name. Others may have taken some meanwhile.
     fn publish(
         &self,
-        first: usize,
+        mut lease: Lease,
         path: &mut Text,
-        give: impl Fn(&CStr) -> Result<()>,
-    ) -> Result<()> {
-        for (slot, held) in HELD.iter().enumerate().skip(first) {
+        give: impl Fn(&CStr) -> os::Result<()>,
+    ) -> Result<Lease> {
+        for slot in (lease.slot..).take(1 << 16) {
+            lease.slot = slot;
             match give(self.name(slot, path)?) {
                 Err(Errno::EXISTS) => {}
-                outcome => return outcome.map(|()| held.store(true, Relaxed)),
+                outcome => return Ok(outcome.map(|()| lease)?),
             }
         }
-        Err(Errno::TOO_MANY_FILES)
+        Err(Errno::EXISTS.into())
     }
 }

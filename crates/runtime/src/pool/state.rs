@@ -1,12 +1,13 @@
 //! One image's pool, and how slabs get and lose its files.
 
 use core::ops::Range;
-use core::{fmt, ptr};
+use core::ptr;
 
 use instrlower_format::version_word;
 
-use super::files::{self, Files};
+use super::files::Files;
 use super::pattern::{self, Meanings};
+use super::trouble::{self, Trouble};
 use crate::counts::{Counts, Ledger, WindowLayout};
 use crate::image::{IMAGE, RawProfile, elf, stock};
 use crate::os::memory::{Mapping, View};
@@ -15,57 +16,63 @@ use crate::os::text::{PATH_MAX, Text};
 use crate::os::{file, glibc, thread};
 use crate::slab::{Entry, FileSlab, Lock, MemorySlab, Slab, registry};
 
-/// Once counts are at risk, further trouble is no news.
-static COUNTS_IN_MEMORY: Warning = Warning::new();
-
 pub struct Pool {
     files: Files,
-    /// The stock counters' baseline, laid out like a window, and then the files' stem.
+    pattern: &'static [u8],
+    /// The stock counters' baseline, laid out like a window, then two paths, the pool itself and its
+    /// pattern.
     pages: View<'static>,
 }
 
 impl Pool {
-    /// `None` unless the pattern asks for a pool, and there can be one.
-    pub(super) fn new(pattern: &[u8]) -> Option<Self> {
-        if !pattern::is_continuous(pattern) {
-            return None;
-        }
-        let refuse = |reason: fmt::Arguments| {
-            let instead = "the profile is written at exit instead";
-            COUNTS_IN_MEMORY.give(pattern, format_args!("%c is ignored, {reason}; {instead}"));
+    /// Warns if there can be none.
+    pub fn new(pattern: &[u8]) -> Option<&'static Self> {
+        let refuse = |reason: core::fmt::Arguments, cure| {
+            trouble::warn_of_no_pool(pattern, reason, cure);
             None
         };
         if IMAGE.uses_share() {
-            return refuse(format_args!("since the program was built with `share`"));
+            let reason = format_args!("since the program was built with `share`");
+            return refuse(reason, "build it with `threads` to survive a kill");
         }
         let Some(profile) = RawProfile::of_image() else {
             let version = version_word::version(stock::version_word());
-            return refuse(format_args!(
-                "since raw profile version {version} is unknown"
-            ));
+            let reason = format_args!("since raw profile version {version} is unknown");
+            return refuse(reason, "use a newer libinstrlower_rt.a");
         };
         let window_len = WindowLayout::of_image().len();
-        let mut pages = match Mapping::zeroed(window_len + 2 * PATH_MAX) {
+        let own_offset = window_len + 2 * PATH_MAX;
+        let pattern_offset = own_offset + size_of::<Self>();
+        let mut pages = match Mapping::zeroed(pattern_offset + pattern.len()) {
             Ok(pages) => pages,
-            Err(error) => return refuse(format_args!("{error}")),
+            Err(error) => return refuse(format_args!("{error}"), error.cure()),
         };
 
         let identity = profile.identity(elf::read_only_segments());
-        let stem = ptr::from_ref(write_stem(
-            pattern,
-            identity.hash,
-            &mut pages.bytes()[window_len..],
-        ));
+        let paths = &mut pages.bytes()[window_len..own_offset];
+        let stem = ptr::from_ref(write_stem(pattern, identity.hash, paths));
+        let copy = &mut pages.bytes()[pattern_offset..][..pattern.len()];
+        copy.copy_from_slice(pattern);
+        let pattern = ptr::from_ref(copy);
         let pages = pages.leak();
-        let files = Files {
-            // SAFETY: the stem lies in the leaked pages, and is never written again.
-            stem: unsafe { &*stem },
-            profile,
-            size: identity.size,
+        let place = ptr::with_exposed_provenance_mut::<Self>(pages.start() + own_offset);
+        // SAFETY: all three lie in the leaked pages. The texts are never written again, and the place
+        // is aligned and unused.
+        let pool = unsafe {
+            let files = Files::new(&*stem, profile, identity.size);
+            place.write(Self {
+                files,
+                pattern: &*pattern,
+                pages,
+            });
+            &*place
         };
-        let pool = Self { files, pages };
         pool.stock_ledger().baseline.initialise();
         Some(pool)
+    }
+
+    pub fn has_pattern(&self, pattern: &[u8]) -> bool {
+        self.pattern == pattern
     }
 
     pub fn profile(&self) -> &RawProfile {
@@ -91,10 +98,10 @@ impl Pool {
 
     /// Attaches a file to the calling thread's blank slab, or warns and leaves it in memory.
     pub fn give_file_to(&self, slab: MemorySlab) -> Slab {
-        match (self.files.lease()).and_then(|lease| FileSlab::attach(&slab, lease)) {
+        match (self.files.lease()).and_then(|lease| Ok(FileSlab::attach(&slab, lease)?)) {
             Ok(file) => Slab::File(file),
-            Err(error) => {
-                self.warn_of_counts_in_memory(format_args!("{error}"));
+            Err(trouble) => {
+                self.warn_of_counts_in_memory(trouble);
                 Slab::Memory(slab)
             }
         }
@@ -112,10 +119,15 @@ impl Pool {
         }
     }
 
-    pub fn warn_of_counts_in_memory(&self, cause: fmt::Arguments) {
-        let consequence =
-            "counts stay in memory, and are lost unless they can be saved there at exit";
-        COUNTS_IN_MEMORY.give(self.files.stem, format_args!("{cause}; {consequence}"));
+    pub fn warn_of_counts_in_memory(&self, trouble: Trouble) {
+        trouble::warn_of_counts_in_memory(self.files.stem, trouble);
+    }
+
+    /// For a file that should never have been made.
+    pub fn remove_if_blank(&self, file: &FileSlab) {
+        if file.live().is_blank() {
+            self.files.remove(file.slot);
+        }
     }
 
     /// A forked child shares no file with its parent, and leaves to it all that was counted so far.
@@ -125,17 +137,13 @@ impl Pool {
     pub unsafe fn part_from_parent(&self, lock: &Lock) {
         // SAFETY: the other slabs' threads do not exist here.
         unsafe { registry::remove_others() };
-        files::forget_held_slots();
         self.stock_ledger().discard_pending();
         let Some(own) = registry::own() else {
             return;
         };
         match own.clear(lock) {
             Ok(blank) => *own.slab(lock) = self.give_file_to(blank),
-            Err(error) => COUNTS_IN_MEMORY.give(
-                self.files.stem,
-                format_args!("{error}; a child shares its parent's file, and may lose counts"),
-            ),
+            Err(error) => trouble::warn_of_shared_file(self.files.stem, error),
         }
     }
 }
@@ -147,7 +155,7 @@ fn write_stem<'a>(mut pattern: &[u8], build_hash: u64, buffer: &'a mut [u8]) -> 
     if pattern::has(pattern, b't') && temporary_directory.is_empty() {
         NO_TMPDIR.give(
             pattern,
-            format_args!("TMPDIR is not set; using default%c.profraw"),
+            format_args!("TMPDIR is not set; using default%c.profraw; set it, or leave out %t"),
         );
         pattern = b"default";
     }

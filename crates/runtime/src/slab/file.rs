@@ -3,30 +3,53 @@
 use super::memory::{MemorySlab, Pages};
 use crate::counts::{Counts, Ledger, snapshot};
 use crate::os::Result;
+use crate::os::map_budget::Permit;
 use crate::os::memory::{LockHolder, Mapping, View};
 
 /// The sole right to count in one file.
 pub struct Lease {
+    /// The number in its name.
+    pub slot: usize,
     /// The pages with its counters and bitmap. They hold its lock, unless `lock_holder` does.
     pub window: Mapping,
     pub lock_holder: Option<LockHolder>,
+    pub permit: Permit,
 }
 
-/// It keeps a snapshot of what the file held when it was attached.
+/// It keeps a snapshot of what the file held when it was attached, or last reset.
 pub struct FileSlab {
+    pub slot: usize,
     pages: Pages,
-    _lock_holder: Option<LockHolder>,
+    /// A later snapshot, of what the program has asked to be written. A reset must not undo that.
+    written: Option<Mapping>,
+    _held: (Option<LockHolder>, Permit),
 }
 
 impl FileSlab {
     /// Puts a file in the window, in place of whatever was counted there.
     pub fn attach(&MemorySlab(pages): &MemorySlab, lease: Lease) -> Result<Self> {
         lease.window.move_over(pages.window)?;
-        snapshot::take(pages.layout.counted_words(pages.window), pages.side);
-        Ok(Self {
+        let slab = Self {
+            slot: lease.slot,
             pages,
-            _lock_holder: lease.lock_holder,
-        })
+            written: None,
+            _held: (lease.lock_holder, lease.permit),
+        };
+        slab.take_snapshot(pages.side);
+        Ok(slab)
+    }
+
+    fn take_snapshot(&self, place: View) {
+        snapshot::take(self.pages.layout.counted_words(self.pages.window), place);
+    }
+
+    /// Puts what has been counted so far beyond the reach of a reset.
+    pub fn mark_as_written(&mut self) -> Kept {
+        if self.written.is_none() {
+            self.written = Mapping::zeroed(self.pages.side.len()).ok();
+        }
+        self.take_snapshot(self.written.as_ref().map_or(self.pages.side, Mapping::view));
+        Ok(())
     }
 
     pub fn live(&self) -> Counts<'static> {
@@ -38,8 +61,11 @@ impl FileSlab {
         snapshot::restore(self.pages.side, self.pages.layout.counted_words(window));
     }
 
-    /// Returns the file to its snapshot.
-    pub fn restore(&self) -> Kept {
+    /// Takes back what has been counted since the file was attached, or last marked as written.
+    pub fn reset(&mut self) -> Kept {
+        if let Some(written) = self.written.take() {
+            self.pages.side.copy_changes_from(written.view());
+        }
         let restore = |window: View| self.copy_snapshot_to(window);
         self.with_file_to_ourselves(restore, restore)
     }

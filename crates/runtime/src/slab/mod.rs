@@ -16,6 +16,7 @@ mod lock;
 mod memory;
 mod owner;
 pub mod registry;
+mod search;
 mod storage;
 
 pub use file::{FileSlab, Lease};

@@ -14,10 +14,16 @@ pub struct Owner {
 }
 
 impl Owner {
+    /// A thread whose ids a sandbox withholds. It takes no other's slab, and keeps its own for good.
+    const UNKNOWN: Self = Self {
+        process: 0,
+        thread: u32::MAX,
+    };
+
     pub fn this_thread() -> Self {
-        Self {
-            process: thread::process_id(),
-            thread: thread::id(),
+        match (thread::process_id(), thread::id()) {
+            (0, _) | (_, 0) => Self::UNKNOWN,
+            (process, thread) => Self { process, thread },
         }
     }
 
@@ -38,13 +44,13 @@ impl Owner {
     }
 
     pub(super) fn has_ended(self) -> bool {
-        self.thread == 0 || thread::has_ended(self.process, self.thread)
+        self.thread == 0 || (self != Self::UNKNOWN && thread::has_ended(self.thread))
     }
 
     /// An owner in another process is left alone: that happens after a fork that ran no handlers,
     /// and its thread may live on here under a new id. One with this thread's own id has ended.
     pub(super) fn may_succeed(self, old: Self) -> bool {
-        old.process == self.process && (old == self || old.has_ended())
+        self != Self::UNKNOWN && old.process == self.process && (old == self || old.has_ended())
     }
 }
 
@@ -71,6 +77,7 @@ mod tests {
             me.may_succeed(other)
         };
         assert!((0..60_000).any(has_passed));
+        assert!(!Owner::UNKNOWN.may_succeed(Owner::UNKNOWN) && !Owner::UNKNOWN.has_ended());
         let process = me.process + 1;
         assert!(!me.may_succeed(Owner { process, ..other }));
     }

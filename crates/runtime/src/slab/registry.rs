@@ -2,23 +2,21 @@
 
 use core::cell::{RefCell, RefMut};
 use core::ops::Range;
+use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicU64, AtomicUsize};
 
 use super::file::{FileSlab, Kept};
 use super::lock::Lock;
 use super::memory::{MemorySlab, Pages};
 use super::owner::Owner;
+use super::search::Search;
 use super::storage::Storage;
 use crate::counts::WindowLayout;
 use crate::os::Result;
 use crate::os::memory::{self, Mapping};
 
 static ENTRIES: Storage<Entry> = Storage::new();
-/// Where the last search for an abandoned slab stopped.
-static SEARCH_START: AtomicUsize = AtomicUsize::new(0);
-/// Each slab costs a system call, so a search among thousands of live threads must give up.
-const SEARCH_LIMIT: usize = 256;
+static SEARCH: Search = Search::new();
 
 pub enum Slab {
     Memory(MemorySlab),
@@ -48,9 +46,9 @@ impl Entry {
     }
 
     /// Runs `work` if the slab is a file, and tells whether it was.
-    pub fn with_file(&self, lock: &Lock, work: impl FnOnce(&FileSlab) -> Kept) -> bool {
+    pub fn with_file(&self, lock: &Lock, work: impl FnOnce(&mut FileSlab) -> Kept) -> bool {
         let mut slab = self.slab(lock);
-        let Slab::File(file) = &*slab else {
+        let Slab::File(file) = &mut *slab else {
             return false;
         };
         if let Err(in_memory) = work(file) {
@@ -115,6 +113,7 @@ pub fn add(owner: Owner, prepare: impl FnOnce(MemorySlab) -> Slab) -> Result<()>
         side,
     };
     pages.install();
+    SEARCH.note_claim(vacancy.index);
     vacancy.fill(Entry {
         pages,
         slab: RefCell::new(prepare(MemorySlab::initialise(pages))),
@@ -123,18 +122,13 @@ pub fn add(owner: Owner, prepare: impl FnOnce(MemorySlab) -> Slab) -> Result<()>
     Ok(())
 }
 
-/// Searches from newer slabs to older ones, and round again.
 pub fn adopt_abandoned(owner: Owner) -> Option<&'static Entry> {
-    let (start, len) = (SEARCH_START.load(Relaxed), ENTRIES.len());
-    let candidates = (0..=start).rev().chain((start + 1..len).rev());
-    candidates.take(SEARCH_LIMIT.min(len)).find_map(|index| {
-        SEARCH_START.store(index, Relaxed);
-        ENTRIES.get(index).filter(|entry| entry.pass_to(owner))
-    })
+    let adopt = |index| ENTRIES.get(index).is_some_and(|entry| entry.pass_to(owner));
+    ENTRIES.get(SEARCH.find(ENTRIES.len(), adopt)?)
 }
 
 /// Runs `work` on a pool file whose thread has ended, if there is one.
-pub fn with_abandoned_file(lock: &Lock, work: impl FnOnce(&FileSlab) -> Kept) -> bool {
+pub fn with_abandoned_file(lock: &Lock, work: impl FnOnce(&mut FileSlab) -> Kept) -> bool {
     let me = Owner::this_thread();
     let mut files = entries().filter(|entry| entry.in_memory(lock).is_none());
     let Some(entry) = files.find(|entry| !entry.is_installed() && entry.pass_to(me)) else {

@@ -27,13 +27,16 @@ struct Place<T> {
 }
 
 /// The sole right to fill one place.
-pub struct Vacancy<T: 'static>(&'static Place<T>);
+pub struct Vacancy<T: 'static> {
+    pub index: usize,
+    place: &'static Place<T>,
+}
 
 impl<T> Vacancy<T> {
     pub fn fill(self, element: T) {
         // SAFETY: nobody else writes the element, or reads it before it is marked as filled.
-        unsafe { (*self.0.element.get()).write(element) };
-        self.0.is_filled.store(true, Release);
+        unsafe { (*self.place.element.get()).write(element) };
+        self.place.is_filled.store(true, Release);
     }
 }
 
@@ -95,7 +98,8 @@ impl<T: Sync + 'static> Storage<T> {
                 let pages = start + Self::places_len(chunk) + position * pages_len;
                 // SAFETY: they lie in the chunk, which was leaked.
                 let pages = unsafe { View::new(pages, pages_len) };
-                return Ok((Vacancy(self.place(index)), pages));
+                let place = self.place(index);
+                return Ok((Vacancy { index, place }, pages));
             }
         }
     }

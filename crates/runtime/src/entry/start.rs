@@ -1,0 +1,38 @@
+//! Start-up.
+
+use super::{claim, destination, exit, fork, unload};
+use crate::image::{IMAGE, constructors, elf};
+use crate::os::glibc::keeping_errno;
+use crate::os::map_budget;
+use crate::pool;
+
+pub extern "C" fn before_constructors() {
+    keeping_errno(|| {
+        unload::start();
+        // Claiming now gets a file before the program can drop privileges or use up descriptors.
+        claim::claim_slab();
+        if !IMAGE.is_started_by_hand() {
+            destination::start();
+        }
+        let may_have_pool = pool::current().is_some() || IMAGE.is_started_by_hand();
+        if may_have_pool && !elf::is_executable() {
+            map_budget::share_with_other_images();
+        }
+        exit::start();
+        fork::register_handlers();
+        if !constructors::follow_last(
+            before_constructors as extern "C" fn() as usize,
+            after_constructors,
+        ) {
+            after_constructors();
+        }
+    });
+}
+
+/// The stock constructor, which is among the last, has now chosen its file and its time to write.
+fn after_constructors() {
+    keeping_errno(|| {
+        destination::settle();
+        exit::after_constructors();
+    });
+}

@@ -1,0 +1,46 @@
+//! The one page that the runtimes of all of a process's libraries share.
+
+use core::ffi::CStr;
+use core::ptr;
+use core::sync::atomic::{AtomicPtr, AtomicUsize};
+
+use super::glibc;
+use super::memory::Mapping;
+use super::text::Text;
+
+/// The note that holds the page's address. Images of any release may meet in one process, so another
+/// layout needs another name.
+const NOTE: &CStr = c"instrlower-process-wide-1";
+
+/// It starts as zeros.
+#[repr(C)]
+pub struct ProcessWide {
+    /// The first node of the list of `leftovers`.
+    pub leftovers: AtomicPtr<()>,
+    /// How much of `map_budget` is spent.
+    pub file_mappings: AtomicUsize,
+}
+
+impl ProcessWide {
+    /// Only for constructors and destructors: it allocates, and two calls must not race.
+    pub fn get() -> Option<&'static Self> {
+        Self::find().or_else(Self::create)
+    }
+
+    fn find() -> Option<&'static Self> {
+        let address = glibc::read_note(NOTE, |note| note.to_str().ok()?.parse().ok())??;
+        // SAFETY: the note names a page that `create` leaked.
+        Some(unsafe { &*ptr::with_exposed_provenance(address) })
+    }
+
+    fn create() -> Option<&'static Self> {
+        let address = Mapping::zeroed(size_of::<Self>()).ok()?.leak().start();
+        let mut digits = [0; 24];
+        let mut note = Text::new(&mut digits);
+        glibc::leave_note(
+            NOTE,
+            note.format(format_args!("{address}")).as_c_str().ok()?,
+        );
+        Self::find()
+    }
+}
