@@ -3,13 +3,15 @@
 //! Finding out whether a file is in use takes several system calls. So only a small pool is searched
 //! through, and a large one is sampled: it may grow a little although some file is free.
 
-use core::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// Slots from here on are for files that have no lock, which no search may find.
 pub const SLOTS: usize = 1 << 24;
 const SMALL: usize = u64::BITS as usize;
 /// How many earlier slots of a large pool are tried before it grows.
-const SAMPLES: usize = 2;
+const SAMPLES: usize = 32;
+/// The same, right after so many have been tried in vain.
+const SAMPLES_WHILE_GROWING: usize = 2;
 
 pub enum Probe<T> {
     Leased(T),
@@ -31,6 +33,8 @@ pub struct Slots {
     held: AtomicU64,
     /// The one after the last that it got.
     next: AtomicUsize,
+    /// Whether its last search found no free file.
+    is_growing: AtomicBool,
 }
 
 /// Ends a search as soon as there is a lease or an error, and otherwise tells whether the slot is absent.
@@ -61,6 +65,7 @@ impl Slots {
         mut probe: impl FnMut(usize) -> Result<Probe<T>, E>,
     ) -> Result<Found<T>, E> {
         let next = self.next.load(Relaxed);
+        let was_growing = self.is_growing.swap(false, Relaxed);
         if next <= SMALL {
             let held = self.held.load(Relaxed);
             for slot in (0..SMALL).filter(|slot| held >> slot & 1 == 0) {
@@ -84,14 +89,20 @@ impl Slots {
             }
         }
 
+        let samples = if was_growing {
+            SAMPLES_WHILE_GROWING
+        } else {
+            SAMPLES
+        };
         let mut random = u64::from(seed);
-        for _ in 0..SAMPLES {
+        for _ in 0..samples {
             random = (random + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
             let slot = random as usize % end;
             if is_absent!(probe(slot)) {
                 return Ok(Found::Absent(slot));
             }
         }
+        self.is_growing.store(true, Relaxed);
         Ok(Found::Absent(end))
     }
 }
@@ -146,7 +157,10 @@ mod tests {
         for _ in 0..100 {
             let before = directory.probes;
             directory.start_process(200);
-            assert!(directory.probes - before <= (1 + SAMPLES) * 200 + SMALL + 2 * 16);
+            assert!(
+                directory.probes - before
+                    <= (1 + SAMPLES_WHILE_GROWING) * 200 + SMALL + 2 * 16 + SAMPLES
+            );
         }
         assert_eq!(directory.busy.len(), 20_000);
     }

@@ -7,7 +7,8 @@
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const RECENT: usize = 16;
-const OTHERS: usize = 16;
+/// More than the recent ones, which may be neighbours that have all just been taken.
+const OTHERS: usize = RECENT + 8;
 
 pub struct Search {
     recent: [AtomicUsize; RECENT],
@@ -28,6 +29,12 @@ impl Search {
         self.recent[self.claims.fetch_add(1, Relaxed) % RECENT].store(index, Relaxed);
     }
 
+    fn next_turn(&self, len: usize) -> usize {
+        let index = (self.turn.load(Relaxed) + 1) % len;
+        self.turn.store(index, Relaxed);
+        index
+    }
+
     /// Returns the first index, below `len`, that `adopt` accepts.
     pub fn find(&self, len: usize, mut adopt: impl FnMut(usize) -> bool) -> Option<usize> {
         if len <= RECENT + OTHERS {
@@ -37,7 +44,7 @@ impl Search {
         recent
             .find(|&index| index < len && adopt(index))
             .or_else(|| {
-                let mut others = (0..OTHERS).map(|_| self.turn.fetch_add(1, Relaxed) % len);
+                let mut others = (0..OTHERS).map(|_| self.next_turn(len));
                 others
                     .find(|&index| adopt(index))
                     .inspect(|&index| self.note_claim(index))
