@@ -65,15 +65,11 @@ pub fn follow_environment() {
 
 /// `None` asks for the default pattern.
 pub fn set_pattern(pattern: Option<&CStr>) {
-    static TOO_EARLY: Warning = Warning::new();
     locked(|_| pool::forgo_initial());
     let text = pattern.map_or(&[][..], CStr::to_bytes);
     let follows_initial = IS_NAMED_BY_US.load(Relaxed) || pool::current().is_some();
     if follows_initial && !IS_SETTLED.load(Relaxed) && !IS_NAMED_BY_CALL.load(Relaxed) {
-        if !stock::step_back_in() {
-            let cause = "before LLVM 18, a constructor cannot override a pattern with %c";
-            return TOO_EARLY.give(text, format_args!("this name is ignored: {cause}"));
-        }
+        stock::step_back_in();
         locked(withdraw_pool);
     }
     if stock::is_continuous() || pool::current().is_some() {

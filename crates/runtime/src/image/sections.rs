@@ -53,8 +53,6 @@ pub struct Image {
     pub(super) elf_header: Option<&'static Elf64_Ehdr>,
     /// GNU ld does not define it for a shared library.
     pub(super) constructors_end: usize,
-    /// LLVM 16 and 17 lack it.
-    pub(super) disable_continuous_mode: Option<extern "C" fn()>,
 }
 
 macro_rules! addresses_or_null {
@@ -90,7 +88,6 @@ core::arch::global_asm!(
         symbol!(no_write_at_exit),
         "__ehdr_start",
         "__init_array_end",
-        symbol!(stock disable_continuous_mode),
     ),
     ".popsection",
 );

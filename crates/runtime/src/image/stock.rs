@@ -1,5 +1,4 @@
-//! The parts of LLVM's profile runtime that are used. Unless noted, all exist, alike, in releases 16
-//! to 22.
+//! The parts of LLVM's profile runtime that are used. All exist, alike, in releases 16 to 22.
 
 use core::ffi::{CStr, c_char, c_int, c_uint};
 use core::ptr;
@@ -7,7 +6,6 @@ use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use instrlower_format::symbol;
 
-use super::sections::IMAGE;
 use crate::os::glibc;
 use crate::os::memory::page_size;
 
@@ -85,19 +83,15 @@ pub fn stand_aside(pattern: Option<&CStr>) {
     enable_continuous_mode();
 }
 
-/// Makes the stock runtime take the next pattern as its first, if this release allows it.
-pub fn step_back_in() -> bool {
-    match IMAGE.disable_continuous_mode {
-        Some(disable) => disable(),
-        None if is_continuous() => return false,
-        None => {}
-    }
+/// Makes the stock runtime take the next pattern as its first.
+pub fn step_back_in() {
+    // Without a page size, continuous mode is off. Before LLVM 18 there is no other way.
+    set_page_size(0);
     if VARIABLE_IS_OURS.swap(false, Relaxed) {
         glibc::set_environment(HAS_CREATED_FILE, None);
     }
     // It would ignore a pattern that equals the last.
     set_pattern(Some(c""));
-    true
 }
 
 /// Does what the stock constructor does, if the program exits before that has run.
