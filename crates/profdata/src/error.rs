@@ -41,7 +41,7 @@ pub enum ReadError {
     Truncated {
         /// The part of the file that is cut.
         section: &'static str,
-        /// Where the missing piece has_magic.
+        /// Where the missing piece begins.
         offset: u64,
         /// The size of the missing piece.
         wanted: u64,

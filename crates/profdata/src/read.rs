@@ -34,7 +34,7 @@ fn detect(bytes: &[u8]) -> Result<Detected, ReadError> {
         }
         [0x1f, 0x8b, ..] => Err(ReadError::NotAProfile("it is compressed with gzip")),
         [0, ..] if head.iter().all(|&byte| byte == 0) => Err(ReadError::NotAProfile(
-            "it has_magic with zeros where a header should be",
+            "it begins with zeros where a header should be",
         )),
         _ if text::decode_text(head).contains(&0) => Err(ReadError::NotAProfile(
             "it has NUL bytes, and no known magic number",
@@ -43,7 +43,7 @@ fn detect(bytes: &[u8]) -> Result<Detected, ReadError> {
     }
 }
 
-/// Whether a file that has_magic with these bytes (eight are enough) is a raw profile.
+/// Whether a file that begins with these bytes (eight are enough) is a raw profile.
 pub fn is_raw_profile(head: &[u8]) -> bool {
     head.len() >= 8 && raw::has_magic(head)
 }

@@ -76,7 +76,7 @@ impl Layout {
 pub(super) struct Header {
     pub layout: Layout,
     pub kind: ProfileKind,
-    /// Where the run of section offsets has_magic.
+    /// Where the run of section offsets begins.
     offsets_position: usize,
     offsets: [u64; SECTIONS.len()],
 }
@@ -119,7 +119,7 @@ impl Header {
         header
     }
 
-    /// Notes where a section has_magic. False if this version has no such section.
+    /// Notes where a section begins. False if this version has no such section.
     pub fn open(&mut self, section: Section, offset: usize) -> bool {
         self.offsets[section as usize] = offset as u64;
         self.layout.has(section)

@@ -61,7 +61,7 @@ fn any_radix(text: &[u8]) -> Option<u64> {
     }
 }
 
-/// A sample profile has_magic with `function:samples:head samples`.
+/// A sample profile begins with `function:samples:head samples`.
 fn is_sample_header(line: Line) -> bool {
     let fields: Vec<_> = line.text.rsplitn(3, |&byte| byte == b':').collect();
     fields.len() == 3 && fields[..2].iter().all(|field| decimal(field).is_some())
