@@ -54,7 +54,7 @@ impl Problem {
             ),
             Self::UnweightedValue => (
                 "function",
-                " with values left unweighted to match llvm-profdata's output; choose the version with --indexed-version to weight them",
+                " with values left unweighted to match llvm-profdata's output; their counts are too low, and are right without --weigh-values-like-llvm",
             ),
         }
     }

@@ -115,9 +115,15 @@ fn weights_reach_every_value_and_spare_marks() {
         scratch.merged("a --weighted-input=3,b"),
         format!("f 1 1 4 1 1 1 2 8:30 4:10 g 1 1 {hot}")
     );
-    scratch
-        .ours("merge a --weighted-input=3,b --for-llvm 22")
+    let for_release = "merge --text a --weighted-input=3,b --for-llvm 22";
+    let by_variable = "INSTRLOWER_FOR_LLVM=22 \"$TOOL\" merge --text a --weighted-input=3,b";
+    for merged in [scratch.ours(for_release), scratch.shell(by_variable)] {
+        assert!(merged.quiet().fields().contains("8:30 4:10"));
+    }
+    let like_llvm = scratch
+        .ours("merge --text a --weighted-input=3,b --weigh-values-like-llvm")
         .warns(&["unweighted", "f: in b"]);
+    assert!(like_llvm.fields().contains("4:10 8:10"));
 }
 
 #[test]

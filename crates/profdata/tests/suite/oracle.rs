@@ -20,7 +20,7 @@ pub fn assert_same_merge(scratch: &Scratch, llvm: &Llvm, arguments: &str) {
             .succeeds();
         scratch
             .ours(&format!(
-                "merge --for-llvm {} {format} {arguments} -o ours",
+                "merge --for-llvm {} --weigh-values-like-llvm {format} {arguments} -o ours",
                 llvm.release
             ))
             .succeeds();

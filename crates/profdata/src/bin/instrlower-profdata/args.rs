@@ -86,7 +86,7 @@ pub struct MergeArgs {
     /// Write the indexed format (the default)
     #[arg(long, alias = "extbinary", switch(), help_heading = "Format")]
     pub binary: bool,
-    /// Write what llvm-profdata of this release would, 12 to 22 [env: INSTRLOWER_FOR_LLVM]
+    /// Write for this LLVM release, 12 to 22 [env: INSTRLOWER_FOR_LLVM]
     #[arg(long, value_name = "N", help_heading = "Format")]
     pub for_llvm: Option<u32>,
     /// Write this indexed version, 7 to 13
@@ -108,6 +108,9 @@ pub struct MergeArgs {
     /// Keep vtables' names as well as their hashes
     #[arg(long, switch(), help_heading = "Content")]
     pub keep_vtable_symbols: bool,
+    /// Under-count the value profiles of weighted inputs as llvm-profdata does, to get its bytes
+    #[arg(long, switch(), help_heading = "Content")]
+    pub weigh_values_like_llvm: bool,
     /// The most temporal traces to keep
     #[arg(long, value_name = "N", default_value_t = MergeOptions::default().max_traces, help_heading = "Content")]
     pub temporal_profile_trace_reservoir_size: usize,

@@ -18,7 +18,7 @@ const PREVIOUS_VERSION: u32 = 11;
 const QUIET_TIME: Duration = Duration::from_millis(500);
 
 pub fn run(args: &MergeArgs) -> Result<()> {
-    let (target, names_release) = target(args)?;
+    let target = target(args)?;
     let output = Output::new(&args.output)?;
     let inputs = inputs::collect(args, &output)?;
     ensure!(
@@ -30,7 +30,7 @@ pub fn run(args: &MergeArgs) -> Result<()> {
     options.keep_vtable_names = args.keep_vtable_symbols;
     options.max_traces = args.temporal_profile_trace_reservoir_size;
     options.max_trace_length = args.temporal_profile_max_trace_length;
-    options.weigh_values_like_llvm = names_release;
+    options.weigh_values_like_llvm = args.weigh_values_like_llvm;
     let mut merger = Merger::new(options);
     let tally = add_inputs(&mut merger, inputs, args, &output)?;
     tally.check(args)?;
@@ -64,10 +64,10 @@ pub fn run(args: &MergeArgs) -> Result<()> {
     Ok(())
 }
 
-/// The version to write, and whether the user asked for a release's exact output.
-fn target(args: &MergeArgs) -> Result<(Target, bool)> {
+/// The version to write.
+fn target(args: &MergeArgs) -> Result<Target> {
     if let Some(version) = args.indexed_version {
-        return Ok((Target::default().with_version(version)?, false));
+        return Ok(Target::default().with_version(version)?);
     }
     let variable = std::env::var_os(RELEASE_VARIABLE).filter(|value| !value.is_empty());
     let for_release = match (args.for_llvm, variable) {
@@ -88,7 +88,7 @@ fn target(args: &MergeArgs) -> Result<(Target, bool)> {
     if args.write_prev_version {
         target = target.with_version(PREVIOUS_VERSION)?;
     }
-    Ok((target, for_release.is_some()))
+    Ok(target)
 }
 
 fn add_inputs(
