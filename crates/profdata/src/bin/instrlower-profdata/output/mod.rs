@@ -1,11 +1,14 @@
 //! Writes the output whole or not at all, and never over a raw profile.
 
+mod in_place;
+
 use std::fs::{self, File, Metadata};
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use instrlower_profdata::{TEMPORARY_FILE_PREFIX, is_raw_profile};
+use tempfile::NamedTempFile;
 
 /// The operating system follows no longer chain of links.
 const MAX_LINKS: usize = 40;
@@ -66,7 +69,7 @@ impl Output {
             } else if self.is_stream() {
                 Box::new(File::options().append(true).open(&self.path)?)
             } else {
-                return self.replace(fill);
+                return self.write_file(fill);
             };
             let result = fill(&mut stream)?;
             stream.flush()?;
@@ -107,8 +110,13 @@ impl Output {
         };
         ensure!(!previous.is_dir(), "it is a directory");
         if !self.is_stream() {
+            // A rename would ignore the file's write protection.
+            File::options().write(true).open(&self.path)?;
             let mut head = Vec::new();
-            File::open(&self.path)?.take(8).read_to_end(&mut head)?;
+            match File::open(&self.path) {
+                Err(error) if error.kind() == ErrorKind::PermissionDenied => return Ok(()),
+                file => file?.take(8).read_to_end(&mut head)?,
+            };
             ensure!(
                 !is_raw_profile(&head),
                 "it is a raw profile, and those are never overwritten; choose another name for -o"
@@ -118,25 +126,48 @@ impl Output {
     }
 
     /// Fills a file beside the destination, and renames it into place once it is on the disk.
-    fn replace<T>(&self, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-        let follow = |link: &PathBuf| Some(directory_of(link).join(fs::read_link(link).ok()?));
-        let destination = std::iter::successors(Some(self.path.clone()), follow)
-            .take(MAX_LINKS)
-            .last()
-            .expect("the path itself comes first");
-        // Created as any new file is, rather than private, so that the umask decides who may read it.
-        let mut temporary = tempfile::Builder::new()
-            .prefix(TEMPORARY_FILE_PREFIX)
-            .make_in(directory_of(&destination), |path| File::create_new(path))?;
-        let file = temporary.as_file_mut();
-        if let Some(previous) = &self.previous {
-            file.set_permissions(previous.permissions())?;
+    /// Where either is refused, a file that is already there is written in place.
+    fn write_file<T>(&self, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+        let exists = self.previous.is_some();
+        let destination = follow_links(&self.path);
+        // A link in /proc can lead to a file that has no name.
+        if exists && !destination.exists() {
+            return in_place::write(&self.path, fill);
         }
-        let result = fill(file)?;
-        file.sync_data()?;
-        temporary.persist(destination).map_err(io::Error::from)?;
+        let mut temporary = match self.temporary_beside(&destination) {
+            Err(_) if exists => return in_place::write(&self.path, fill),
+            temporary => temporary?,
+        };
+        let result = fill(temporary.as_file_mut())?;
+        temporary.as_file().sync_data()?;
+        match temporary.persist(destination) {
+            Ok(_) => {}
+            Err(refused) if exists => in_place::copy(refused.file, &self.path)?,
+            Err(refused) => return Err(refused.error.into()),
+        }
         Ok(result)
     }
+
+    fn temporary_beside(&self, destination: &Path) -> io::Result<NamedTempFile> {
+        // Created as any new file is, rather than private, so that the umask decides who may read it.
+        let temporary = tempfile::Builder::new()
+            .prefix(TEMPORARY_FILE_PREFIX)
+            .make_in(directory_of(destination), |path| File::create_new(path))?;
+        if let Some(previous) = &self.previous {
+            temporary
+                .as_file()
+                .set_permissions(previous.permissions())?;
+        }
+        Ok(temporary)
+    }
+}
+
+fn follow_links(path: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| Some(directory_of(link).join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow)
+        .take(MAX_LINKS)
+        .last()
+        .expect("the path itself comes first")
 }
 
 fn directory_of(path: &Path) -> &Path {

@@ -1,0 +1,75 @@
+//! Overwrites a file that a rename cannot replace, such as a bind mount.
+//!
+//! The whole result is staged first, and the file grows to its new size before any old byte
+//! changes. So a full disk or a quota leaves the old content.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use instrlower_profdata::TEMPORARY_FILE_PREFIX;
+use tempfile::NamedTempFile;
+
+/// Stages what `fill` writes in the temporary directory or, without one, in memory.
+pub fn write<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    let Ok(mut staged) = NamedTempFile::with_prefix(TEMPORARY_FILE_PREFIX) else {
+        let mut bytes = Vec::new();
+        let result = fill(&mut bytes)?;
+        let mut staged = Cursor::new(bytes);
+        let overwrite = Overwrite::prepare(path, &mut staged)?;
+        overwrite.finish(&mut staged).context(DAMAGED)?;
+        return Ok(result);
+    };
+    let result = fill(&mut staged)?;
+    copy(staged, path)?;
+    Ok(result)
+}
+
+const DAMAGED: &str = "it may be partly overwritten";
+
+/// Copies `staged` over `path`. If that fails after old bytes have changed, `staged` is kept.
+pub fn copy(mut staged: NamedTempFile, path: &Path) -> Result<()> {
+    let overwrite = Overwrite::prepare(path, staged.as_file_mut())?;
+    overwrite.finish(staged.as_file_mut()).with_context(|| {
+        staged.disable_cleanup(true);
+        let kept = staged.path().display();
+        format!("{DAMAGED}, and the whole result is in {kept}")
+    })
+}
+
+/// A file that has room for its new content, and still begins with its old.
+struct Overwrite {
+    file: File,
+    old_size: u64,
+    new_size: u64,
+}
+
+impl Overwrite {
+    /// Writes the part of `content` that lies past the file's end, or leaves the file as it was.
+    fn prepare(path: &Path, content: &mut (impl Read + Seek)) -> io::Result<Self> {
+        let mut file = File::options().write(true).open(path)?;
+        let old_size = file.seek(SeekFrom::End(0))?;
+        let new_size = content.seek(SeekFrom::End(0))?;
+        content.seek(SeekFrom::Start(old_size))?;
+        // Some file systems report a lack of room only on a sync.
+        if let Err(error) = io::copy(content, &mut file).and_then(|_| file.sync_data()) {
+            file.set_len(old_size)?;
+            return Err(error);
+        }
+        Ok(Self {
+            file,
+            old_size,
+            new_size,
+        })
+    }
+
+    /// Replaces the old bytes.
+    fn finish(mut self, content: &mut (impl Read + Seek)) -> io::Result<()> {
+        content.rewind()?;
+        self.file.rewind()?;
+        io::copy(&mut content.take(self.old_size), &mut self.file)?;
+        self.file.set_len(self.new_size)?;
+        self.file.sync_data()
+    }
+}
