@@ -4,6 +4,8 @@ mod json;
 mod plain;
 mod view;
 
+use std::io::{BufWriter, Write};
+
 use anyhow::{Context, Result, ensure};
 use instrlower_profdata::Reader;
 
@@ -12,6 +14,8 @@ use view::View;
 use crate::args::ShowArgs;
 use crate::output::Output;
 use crate::report::report;
+
+const BUFFER_SIZE: usize = 64 << 10;
 
 pub fn run(args: &ShowArgs) -> Result<()> {
     let output = Output::new(&args.output)?;
@@ -27,11 +31,13 @@ pub fn run(args: &ShowArgs) -> Result<()> {
         report("warning", format_args!("{name} is empty"));
     }
     let view = View::new(args, &profiles);
-    let mut out = Vec::new();
-    if args.json {
-        json::write(&mut out, &view)
-    } else {
-        plain::write(&mut out, &view)
-    }?;
-    output.write(|sink| Ok(sink.write_all(&out)?))
+    output.write(|sink| {
+        let mut out = BufWriter::with_capacity(BUFFER_SIZE, sink);
+        if args.json {
+            json::write(&mut out, &view)?;
+        } else {
+            plain::write(&mut out, &view)?;
+        }
+        Ok(out.flush()?)
+    })
 }

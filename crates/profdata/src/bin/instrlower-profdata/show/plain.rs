@@ -46,19 +46,21 @@ fn wanted_values(view: &View) -> impl Iterator<Item = &'static Labels> + Clone +
 }
 
 /// Writes a line around a name, which need not be UTF-8.
-fn name_line(out: &mut Vec<u8>, before: &str, name: &[u8], after: &str) {
-    out.extend([before.as_bytes(), name, after.as_bytes(), b"\n"].concat());
+fn name_line(out: &mut impl Write, before: &str, name: &[u8], after: &str) -> Result<()> {
+    [before.as_bytes(), name, after.as_bytes(), b"\n"]
+        .iter()
+        .try_for_each(|part| out.write_all(part))
 }
 
-pub(super) fn write(out: &mut Vec<u8>, view: &View) -> Result<()> {
+pub(super) fn write(out: &mut impl Write, view: &View) -> Result<()> {
     let args = view.args;
     if args.covered {
-        let ran = view
+        let mut ran = view
             .functions
             .iter()
             .filter(|function| function.counters().iter().any(|&count| count > 0));
-        ran.for_each(|function| name_line(out, "", &view.display_name(function.name()), ""));
-        return Ok(());
+        return ran
+            .try_for_each(|function| name_line(out, "", &view.display_name(function.name()), ""));
     }
     let listed = view.listed();
     if !listed.is_empty() {
@@ -80,7 +82,7 @@ pub(super) fn write(out: &mut Vec<u8>, view: &View) -> Result<()> {
                 "  ",
                 &view.display_name(function.name()),
                 &format!(", max count = {count}"),
-            );
+            )?;
         }
     }
     if !listed.is_empty() {
@@ -108,9 +110,9 @@ pub(super) fn write(out: &mut Vec<u8>, view: &View) -> Result<()> {
     Ok(())
 }
 
-fn write_function(out: &mut Vec<u8>, view: &View, function: Function) -> Result<()> {
+fn write_function(out: &mut impl Write, view: &View, function: Function) -> Result<()> {
     let mut counters = function.counters();
-    name_line(out, "  ", &view.display_name(function.name()), ":");
+    name_line(out, "  ", &view.display_name(function.name()), ":")?;
     write!(
         out,
         "    Hash: {:#018x}\n    Counters: {}",
@@ -160,14 +162,14 @@ fn write_function(out: &mut Vec<u8>, view: &View, function: Function) -> Result<
                     &format!("\t[ {index:2}, "),
                     &value,
                     &format!(", {:10} ] ({share:.2}%)", seen.count),
-                );
+                )?;
             }
         }
     }
     Ok(())
 }
 
-fn write_summary(out: &mut Vec<u8>, view: &View, listed: usize) -> Result<()> {
+fn write_summary(out: &mut impl Write, view: &View, listed: usize) -> Result<()> {
     if view.kind.is_frontend_instrumentation() {
         writeln!(out, "Instrumentation level: Front-end")?;
     } else {
@@ -203,7 +205,7 @@ fn write_summary(out: &mut Vec<u8>, view: &View, listed: usize) -> Result<()> {
     writeln!(out, "Total count: {}", summary.total)
 }
 
-fn write_site_statistics(out: &mut Vec<u8>, labels: &Labels, listed: &[Function]) -> Result<()> {
+fn write_site_statistics(out: &mut impl Write, labels: &Labels, listed: &[Function]) -> Result<()> {
     let counted = listed
         .iter()
         .filter(|function| function.pseudo_count().is_none());
@@ -231,7 +233,7 @@ fn write_site_statistics(out: &mut Vec<u8>, labels: &Labels, listed: &[Function]
         .try_for_each(|(size, sites)| writeln!(out, "\t{size}, {sites}"))
 }
 
-fn write_cutoffs(out: &mut Vec<u8>, view: &View) -> Result<()> {
+fn write_cutoffs(out: &mut impl Write, view: &View) -> Result<()> {
     writeln!(out, "Detailed summary:")?;
     for cutoff in view.cutoffs() {
         let blocks = 100.0 * cutoff.counters as f32 / view.summary.counters.max(1) as f32;
@@ -245,7 +247,7 @@ fn write_cutoffs(out: &mut Vec<u8>, view: &View) -> Result<()> {
     Ok(())
 }
 
-fn write_traces(out: &mut Vec<u8>, view: &View) -> Result<()> {
+fn write_traces(out: &mut impl Write, view: &View) -> Result<()> {
     let (traces, seen) = view.traces();
     writeln!(
         out,
@@ -260,7 +262,7 @@ fn write_traces(out: &mut Vec<u8>, view: &View) -> Result<()> {
             trace.functions.len()
         )?;
         for &hash in &trace.functions {
-            name_line(out, "    ", &view.name_of(hash).unwrap_or_default(), "");
+            name_line(out, "    ", &view.name_of(hash).unwrap_or_default(), "")?;
         }
     }
     Ok(())
