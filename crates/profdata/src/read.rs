@@ -85,22 +85,24 @@ impl Reader {
         buffer: &mut Vec<u8>,
     ) -> Result<Vec<Profile>, ReadError> {
         buffer.clear();
-        if let Some(size) = known_size {
-            check_file_size(size)?;
-            // On some processors the kernel copies three times more slowly to an address just past
-            // a page's start, which is where `malloc` puts large blocks.
-            if buffer
+        check_file_size(known_size.unwrap_or(0))?;
+        if source.by_ref().take(HEAD_SIZE as u64).read_to_end(buffer)? < HEAD_SIZE {
+            return self.parse(buffer);
+        }
+        detect(buffer)?;
+        let mut start = 0;
+        // On some processors the kernel copies three times more slowly to an address just past a
+        // page's start, which is where `malloc` puts large blocks.
+        if let Some(size) = known_size
+            && buffer
                 .try_reserve((size as usize).saturating_add(2 * PAGE_SIZE))
                 .is_ok()
-            {
-                buffer.resize(buffer.as_ptr().addr().wrapping_neg() % PAGE_SIZE, 0);
-            }
+        {
+            start = buffer.as_ptr().addr().wrapping_neg() % PAGE_SIZE;
+            buffer.resize(start + HEAD_SIZE, 0);
+            buffer.copy_within(..HEAD_SIZE, start);
         }
-        let start = buffer.len();
-        if source.by_ref().take(HEAD_SIZE as u64).read_to_end(buffer)? == HEAD_SIZE {
-            detect(&buffer[start..])?;
-            source.take(MAX_FILE_SIZE).read_to_end(buffer)?;
-        }
+        source.take(MAX_FILE_SIZE).read_to_end(buffer)?;
         self.parse(&buffer[start..])
     }
 }

@@ -1,7 +1,8 @@
 //! `instrlower-profdata`: `merge` and `show`, with the command line of `llvm-profdata`.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+mod allocator;
 mod args;
 mod inputs;
 mod list_file;
