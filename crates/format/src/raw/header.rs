@@ -19,7 +19,7 @@ pub struct Header {
     pub counters_delta: u64,
     /// The same, for the bitmap.
     pub bitmap_delta: u64,
-    /// The address of the names, which no reader needs.
+    /// The address of the names, or [`Header::POOL_NAMES_DELTA`].
     pub names_delta: u64,
     pub vtable_count: u64,
     pub vtable_names_size: u64,
@@ -27,6 +27,10 @@ pub struct Header {
 }
 
 impl Header {
+    /// The `names_delta` of a pool's file, where LLVM's runtime writes an address. It tells readers
+    /// that the value sites are empty because nothing records values, not because none was reached.
+    pub const POOL_NAMES_DELTA: u64 = 0;
+
     /// The fields that a version has, in the file's order.
     fn fields(&mut self, layout: Layout) -> impl Iterator<Item = &mut u64> {
         let all = [

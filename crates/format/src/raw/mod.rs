@@ -55,6 +55,9 @@ const LAYOUTS: [Layout; 5] = [
 const LAST_RELEASE: u32 = 22;
 
 impl Layout {
+    /// Every known version, oldest first.
+    pub const ALL: [Self; LAYOUTS.len()] = LAYOUTS;
+
     /// `None` if the version is unknown.
     pub fn of_version(version: u32) -> Option<Self> {
         LAYOUTS.into_iter().find(|layout| layout.version == version)

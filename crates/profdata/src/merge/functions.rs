@@ -215,11 +215,11 @@ impl Functions {
             counters.fill(0);
             add_counters(counters, function.counters(), weight.factor, &mut report);
         }
-        for (_, of_kind) in function.value_kinds() {
+        for (kind, of_kind) in function.value_kinds() {
             self.sites.extend(
                 of_kind
                     .iter()
-                    .map(|site| sites::first(site, weight, &mut report)),
+                    .map(|site| sites::first(site, kind, weight, &mut self.scratch, &mut report)),
             );
         }
         slot
@@ -289,7 +289,7 @@ impl Functions {
                 continue;
             }
             for (sum, added) in sums.iter_mut().zip(added) {
-                sites::add(sum, added, weight, &mut self.scratch, &mut report);
+                sites::add(sum, added, kind, weight, &mut self.scratch, &mut report);
             }
         }
         is_clean

@@ -87,8 +87,8 @@ impl Merger {
         {
             self.warnings.about_file(Problem::Empty);
         }
-        if profiles.iter().any(|profile| profile.lacks_value_blocks) {
-            self.warnings.about_file(Problem::NoValueBlocks);
+        if profiles.iter().any(|profile| profile.lacks_values) {
+            self.warnings.about_file(Problem::NoValues);
         }
         let weight = sites::Weight {
             factor: weight,

@@ -6,8 +6,8 @@
 use std::cmp::Reverse;
 
 use super::warnings::Problem;
-use crate::ValueCount;
 use crate::profile::Site;
+use crate::{ValueCount, ValueKind};
 
 /// A value block has one byte for a site's number of values.
 const MAX_VALUES: usize = u8::MAX as usize;
@@ -31,7 +31,16 @@ fn add_count(sum: u64, count: u64, factor: u64, report: &mut impl FnMut(Problem)
 }
 
 /// Starts a sum from its first site. Until another is added, ties stay in the order of the file.
-pub(super) fn first(site: &[ValueCount], weight: Weight, report: &mut impl FnMut(Problem)) -> Site {
+pub(super) fn first(
+    site: &[ValueCount],
+    kind: ValueKind,
+    weight: Weight,
+    scratch: &mut Site,
+    report: &mut impl FnMut(Problem),
+) -> Site {
+    if site.len() > 1 {
+        copy_by_value(site, kind, scratch, report);
+    }
     let weighted = |seen: &ValueCount| ValueCount {
         count: add_count(0, seen.count, weight.factor, report),
         ..*seen
@@ -46,6 +55,7 @@ pub(super) fn first(site: &[ValueCount], weight: Weight, report: &mut impl FnMut
 pub(super) fn add(
     sum: &mut Site,
     added: &[ValueCount],
+    kind: ValueKind,
     weight: Weight,
     scratch: &mut Site,
     report: &mut impl FnMut(Problem),
@@ -54,9 +64,7 @@ pub(super) fn add(
     if added.is_empty() {
         return;
     }
-    scratch.clear();
-    scratch.extend_from_slice(added);
-    scratch.sort_by_key(|seen| seen.value);
+    copy_by_value(added, kind, scratch, report);
     let known = sum.len();
     let mut next = 0;
     for seen in scratch.iter() {
@@ -80,6 +88,22 @@ pub(super) fn add(
     if sum.len() > known {
         sum.sort_by_key(|seen| seen.value);
         truncate(sum, report);
+    }
+}
+
+/// Copies a site in order of value, and reports a size that it lists twice.
+#[inline(always)]
+fn copy_by_value(
+    site: &[ValueCount],
+    kind: ValueKind,
+    copy: &mut Site,
+    report: &mut impl FnMut(Problem),
+) {
+    copy.clear();
+    copy.extend_from_slice(site);
+    copy.sort_by_key(|seen| seen.value);
+    if kind == ValueKind::MemoryOperationSize && !copy.is_sorted_by(|a, b| a.value < b.value) {
+        report(Problem::RepeatedSize);
     }
 }
 

@@ -9,13 +9,14 @@ const EXAMPLES: usize = 5;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Problem {
     Empty,
-    NoValueBlocks,
+    NoValues,
     CounterMismatch,
     PseudoCountMismatch,
     BitmapMismatch,
     SiteMismatch,
     Overflow,
     TooManyValues,
+    RepeatedSize,
     UnweightedValue,
 }
 
@@ -24,9 +25,9 @@ impl Problem {
     fn wording(self) -> (&'static str, &'static str) {
         match self {
             Self::Empty => ("empty file", " with nothing to merge"),
-            Self::NoValueBlocks => (
+            Self::NoValues => (
                 "file",
-                " with value sites but no value blocks (written in continuous mode, or truncated just before them); counts were merged and the sites left empty",
+                " with value sites but no value blocks, or blank ones (written in continuous mode or by a pool, or truncated just before them); counts were merged and the sites left empty, so PGO learns no call targets or sizes there",
             ),
             Self::CounterMismatch => (
                 "function",
@@ -51,6 +52,10 @@ impl Problem {
             Self::TooManyValues => (
                 "function",
                 " with over 255 values at one site; the rarest were dropped, as the format requires",
+            ),
+            Self::RepeatedSize => (
+                "function",
+                " with the same memory-operation size twice at one site, which LLVM calls an invalid profile; both were kept",
             ),
             Self::UnweightedValue => (
                 "function",

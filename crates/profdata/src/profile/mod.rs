@@ -35,8 +35,8 @@ pub struct Profile {
     pub(crate) mentioned_names: Vec<Vec<u8>>,
     pub(crate) traces: Vec<Trace>,
     pub(crate) traces_seen: u64,
-    /// A raw file has value sites but no values for them, which its user should hear.
-    pub(crate) lacks_value_blocks: bool,
+    /// A raw file has value sites whose values were not recorded, which its user should hear.
+    pub(crate) lacks_values: bool,
     /// Set in a merged profile, whose `format` says nothing of the compilers behind it.
     pub(crate) provenance: Option<Box<Provenance>>,
 }

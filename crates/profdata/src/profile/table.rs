@@ -87,6 +87,7 @@ pub(crate) struct FunctionTable {
     pub merge_plans: MergePlans,
     pub hash_style: OnceLock<HashStyle>,
     counter_spans: OnceLock<Vec<Span>>,
+    counters_end: OnceLock<usize>,
     /// Each record's key and index, sorted.
     lookup_index: OnceLock<Vec<(NameHash, FunctionHash, u32)>>,
 }
@@ -108,6 +109,12 @@ impl FunctionTable {
     pub fn counter_spans(&self) -> &[Span] {
         self.counter_spans
             .get_or_init(|| self.records.iter().map(|record| record.counters).collect())
+    }
+
+    /// The index after the last counter that any record has.
+    pub fn counters_end(&self) -> usize {
+        let ends = self.counter_spans().iter().map(|span| span.range().end);
+        *self.counters_end.get_or_init(|| ends.max().unwrap_or(0))
     }
 
     /// The records with this name and a function hash of at least `least_hash`, ordered by that

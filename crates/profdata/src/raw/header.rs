@@ -1,6 +1,6 @@
 //! Reads a raw header, which says how to decode the rest of the profile.
 
-use instrlower_format::raw::{self, Layout, MAGIC_32, MAGIC_64, RecordLayout};
+use instrlower_format::raw::{self, Layout, MAGIC_32, MAGIC_64, RecordField, RecordLayout};
 use instrlower_format::version_word;
 
 use crate::bytes::{ByteOrder, Cursor, WORD};
@@ -31,11 +31,20 @@ pub(super) struct Header {
     pub pointer_size: usize,
     pub kind: ProfileKind,
     pub fields: raw::Header,
+    /// Whether our runtime wrote it, for a pool.
+    pub is_from_pool: bool,
 }
 
 impl Header {
     /// Reads a header, and sets the cursor to its byte order.
     pub fn read(cursor: &mut Cursor) -> Result<Self, ReadError> {
+        let header = Self::read_version(cursor)?;
+        let layout = header.layout;
+        header.with_fields(layout, cursor)
+    }
+
+    /// Reads the magic number and the version word, and leaves the fields 0.
+    pub fn read_version(cursor: &mut Cursor) -> Result<Self, ReadError> {
         let offset = cursor.position();
         let magic = cursor.take(WORD as u64, HEADER)?;
         let Some(&(_, order, pointer_size)) = MAGICS.iter().find(|(known, ..)| known == magic)
@@ -53,13 +62,27 @@ impl Header {
             );
             return Err(ReadError::Unsupported(cause));
         };
-        let kind = ProfileKind::from_version_word(word)?;
+        Ok(Self {
+            layout,
+            record_layout: RecordLayout::new(layout, pointer_size),
+            order,
+            pointer_size,
+            kind: ProfileKind::from_version_word(word)?,
+            fields: raw::Header::default(),
+            is_from_pool: false,
+        })
+    }
+
+    /// Reads the fields that follow the version word, as `layout` has them.
+    pub fn with_fields(self, layout: Layout, cursor: &mut Cursor) -> Result<Self, ReadError> {
+        let version = layout.version;
         let mut fields = raw::Header::read(layout, || cursor.word(HEADER))?;
         let last_value_kind = fields.last_value_kind;
         if last_value_kind >= layout.value_kinds() as u64 {
             let cause = format!("value kind {last_value_kind} is unknown in raw version {version}");
             return Err(ReadError::Unsupported(cause));
         }
+        let is_from_pool = fields.names_delta == raw::Header::POOL_NAMES_DELTA;
         // Unused addresses are cleared, so that runs of one program have equal headers under ASLR.
         fields.names_delta = 0;
         if fields.bitmap_size == 0 {
@@ -67,11 +90,10 @@ impl Header {
         }
         Ok(Self {
             layout,
-            record_layout: RecordLayout::new(layout, pointer_size),
-            order,
-            pointer_size,
-            kind,
+            record_layout: RecordLayout::new(layout, self.pointer_size),
             fields,
+            is_from_pool,
+            ..self
         })
     }
 
@@ -81,6 +103,31 @@ impl Header {
 
     pub fn vtable_record_size(&self) -> usize {
         raw::vtable_record_size(self.pointer_size)
+    }
+
+    /// Where the record at `position` points in the counters. `None` if `records` ends too soon.
+    pub fn counters_offset(&self, records: &[u8], position: usize) -> Option<u64> {
+        let (field, delta) = (RecordField::CounterPointer, self.fields.counters_delta);
+        let end = position + self.record_layout.offset(field) + self.pointer_size;
+        Some(self.section_offset(records.get(position..end)?, position, field, delta))
+    }
+
+    /// Where a pointer in `record`, which lies at `position`, leads in the section with this `delta`.
+    #[inline(always)]
+    pub fn section_offset(
+        &self,
+        record: &[u8],
+        position: usize,
+        field: RecordField,
+        delta: u64,
+    ) -> u64 {
+        let pointer = self.pointer(record, self.record_layout.offset(field));
+        let origin = if self.layout.relative_pointers {
+            position as u64
+        } else {
+            0
+        };
+        pointer.wrapping_sub(delta).wrapping_add(origin) & u64::MAX >> (64 - 8 * self.pointer_size)
     }
 
     #[inline(always)]

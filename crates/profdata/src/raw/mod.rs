@@ -4,10 +4,13 @@
 //! layout of each.
 
 mod addresses;
+mod counters;
 mod header;
+mod mixed_releases;
 mod records;
 mod table;
 
+use counters::{COUNTERS, Lanes};
 use header::Header;
 pub(crate) use header::has_magic;
 
@@ -23,7 +26,6 @@ use crate::sections::{
 };
 use crate::{Format, NameHash, Profile, ProfileKind, ReadError, Trace};
 
-const COUNTERS: &str = "counters";
 const BITMAP: &str = "MC/DC bitmap";
 
 pub(crate) fn read(bytes: &[u8], programs: &ProgramCache) -> Result<Vec<Profile>, ReadError> {
@@ -35,7 +37,9 @@ pub(crate) fn read(bytes: &[u8], programs: &ProgramCache) -> Result<Vec<Profile>
     let mut profiles = Vec::new();
     while let Some(zeros) = file.cursor.rest().iter().position(|&byte| byte != 0) {
         file.cursor.take(zeros as u64, "padding")?;
-        profiles.push(file.read_profile(programs)?);
+        let start = file.cursor.clone();
+        let profile = file.read_profile(programs);
+        profiles.push(profile.map_err(|error| mixed_releases::diagnose(start).unwrap_or(error))?);
     }
     // A program and its libraries share one clock, so a file has one trace.
     if !file.timestamps.is_empty()
@@ -85,25 +89,25 @@ impl RawFile<'_> {
         let table = table::find_or_decode(programs, &header, records, names, &mut self.budget)?;
         let (mut sites, lacks_value_blocks) = self.read_sites(&table)?;
         addresses::resolve_targets(&header, records, vtables, &table, &mut sites);
+        let is_blank = header.is_from_pool && !sites.is_empty() && sites.iter().all(Site::is_empty);
+        let lanes = Lanes::new(&header, records);
         if header.kind.contains(ProfileKind::TEMPORAL_PROFILE) {
-            self.read_timestamps(&header, &table, counters);
+            self.timestamps
+                .extend(counters::timestamps(&header, lanes, &table, counters));
         }
         let mut profile = Profile {
             format: Format::Raw(header.layout.version),
             kind: header.kind,
+            counters: counters::read(&header, lanes, &table, counters)?,
             table,
-            counters: match header.counter_size() {
-                // A block that runs clears its byte.
-                1 => counters.iter().map(|&byte| u64::from(byte == 0)).collect(),
-                _ => header.order.words(counters).collect(),
-            },
             bitmaps: bitmaps.to_vec(),
             sites,
             binary_ids,
             vtable_names: read_vtable_names(vtable_names, &mut self.budget)?,
-            lacks_value_blocks,
+            lacks_values: lacks_value_blocks || is_blank,
             ..Profile::default()
         };
+        mixed_releases::check_last_record(&header, records, &profile)?;
         profile.active = Some(active_records(&profile));
         Ok(profile)
     }
@@ -139,16 +143,5 @@ impl RawFile<'_> {
             }
         }
         Ok((sites, false))
-    }
-
-    /// A word before each function's counters is its timestamp: 0 or all ones if it never ran.
-    fn read_timestamps(&mut self, header: &Header, table: &FunctionTable, counters: &[u8]) {
-        for record in &table.records {
-            let offset = record.counters.start as usize * header.counter_size() - WORD;
-            let timestamp = header.order.u64(counters, offset);
-            if timestamp != 0 && timestamp != u64::MAX {
-                self.timestamps.push((timestamp, record.name_hash));
-            }
-        }
     }
 }

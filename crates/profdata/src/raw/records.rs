@@ -2,14 +2,16 @@
 
 use instrlower_format::raw::{RecordField, RecordLayout};
 
+use super::counters::Lanes;
 use super::header::Header;
+use super::mixed_releases;
 use crate::bytes::WORD;
 use crate::profile::{Record, SiteSpan, Span};
 use crate::sections::{RECORDS, VALUE_BLOCKS};
 use crate::{FunctionHash, NameHash, ProfileKind, ReadError};
 
 /// Decodes and checks each function record, without its name, until `visit` returns false.
-/// Returns whether all were visited. The sections that the header sizes must be in the file.
+/// Returns whether all were visited. The header must claim under 4 GiB of counters.
 #[inline(always)]
 pub(super) fn decode(
     header: &Header,
@@ -17,13 +19,9 @@ pub(super) fn decode(
     mut visit: impl FnMut(usize, Record) -> bool,
 ) -> Result<bool, ReadError> {
     let (layout, order) = (header.record_layout, header.order);
-    let pointer_mask = u64::MAX >> (64 - 8 * header.pointer_size);
-    let stride = if header.layout.relative_pointers {
-        layout.size as u64
-    } else {
-        0
-    };
+    let lanes = Lanes::new(header, section);
     let counter_shift = header.counter_size().trailing_zeros();
+    let counters_size = header.fields.counter_count << counter_shift;
     // A temporal profile's timestamp takes the place of each function's first counters.
     let timestamp_counters = if header.kind.contains(ProfileKind::TEMPORAL_PROFILE) {
         WORD as u32 >> counter_shift
@@ -32,33 +30,18 @@ pub(super) fn decode(
     };
     let mut next_site = 0u32;
     for (index, bytes) in section.chunks_exact(layout.size).enumerate() {
-        let offset = |field: usize, delta: u64| {
-            let pointer = header.pointer(bytes, field);
-            pointer
-                .wrapping_sub(delta)
-                .wrapping_add(index as u64 * stride)
-                & pointer_mask
-        };
+        let offset = |field, delta| header.section_offset(bytes, index * layout.size, field, delta);
 
-        let counters_offset = offset(
-            layout.offset(RecordField::CounterPointer),
-            header.fields.counters_delta,
-        );
-        let (first, count) = (
-            counters_offset >> counter_shift,
-            order.u32(bytes, layout.offset(RecordField::CounterCount)),
-        );
-        if count <= timestamp_counters
-            || first << counter_shift != counters_offset
-            || first.saturating_add(count.into()) > header.fields.counter_count
-        {
-            let wanted = u64::from(count) << counter_shift;
+        let counters_offset = offset(RecordField::CounterPointer, header.fields.counters_delta);
+        let count = order.u32(bytes, layout.offset(RecordField::CounterCount));
+        let wanted = u64::from(count) << counter_shift;
+        if count <= timestamp_counters || counters_offset.saturating_add(wanted) > counters_size {
             return Err(out_of_bounds(
                 index,
                 "counters",
                 wanted,
                 counters_offset,
-                header.fields.counter_count << counter_shift,
+                counters_size,
             ));
         }
 
@@ -67,10 +50,7 @@ pub(super) fn decode(
             bitmap.len = order.u32(bytes, layout.offset(RecordField::BitmapSize));
         }
         if bitmap.len > 0 {
-            let start = offset(
-                layout.offset(RecordField::BitmapPointer),
-                header.fields.bitmap_delta,
-            );
+            let start = offset(RecordField::BitmapPointer, header.fields.bitmap_delta);
             if start.saturating_add(bitmap.len.into()) > header.fields.bitmap_size {
                 return Err(out_of_bounds(
                     index,
@@ -108,7 +88,7 @@ pub(super) fn decode(
             hash: FunctionHash(order.u64(bytes, layout.offset(RecordField::FunctionHash))),
             name: Span::default(),
             counters: Span {
-                start: first as u32 + timestamp_counters,
+                start: lanes.index(counters_offset) + timestamp_counters,
                 len: count - timestamp_counters,
             },
             bitmap,
@@ -118,6 +98,7 @@ pub(super) fn decode(
             return Ok(false);
         }
     }
+    mixed_releases::check_bitmaps(header, section)?;
     Ok(true)
 }
 
