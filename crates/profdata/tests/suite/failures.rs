@@ -275,3 +275,21 @@ fn written_text_cut_inside_its_last_count_is_truncated() {
     scratch.write("whole", "f\n# Func Hash:\n1\n1\n12\n  ");
     assert_eq!(scratch.merged("whole"), "f 1 1 12");
 }
+
+#[test]
+fn running_out_of_memory_is_an_error() {
+    let scratch = good_and_cut();
+    for (name, head) in [("large", run(1)), ("core", b"\x7fELF".into())] {
+        scratch.write(name, head);
+        let file = fs::File::options().write(true).open(scratch.path(name));
+        file.unwrap().set_len(1 << 30).unwrap();
+    }
+    let merge = |input| {
+        scratch.shell(&format!(
+            "ulimit -v 200000; \"$TOOL\" merge -j 1 --failure-mode=all good {input} -o out"
+        ))
+    };
+    merge("large").fails(&["out of memory"]);
+    assert_eq!(scratch.read("out"), b"previous");
+    merge("core").warns(&["core: not a raw"]);
+}

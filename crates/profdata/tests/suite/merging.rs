@@ -2,7 +2,9 @@
 
 use instrlower_profdata::{MergeOptions, Merger, NameHash, Reader};
 
+use crate::installed::Llvm;
 use crate::model::{Func, IR, SINGLE_BYTE, TEMPORAL};
+use crate::oracle::assert_same_merge;
 use crate::raw_builder::{RAW, Raw};
 use crate::support::{Scratch, profiles, text};
 
@@ -239,4 +241,47 @@ fn the_output_is_the_same_for_any_number_of_threads() {
             "{threads} threads"
         );
     }
+}
+
+#[test]
+fn a_size_listed_twice_at_one_site_draws_a_warning() {
+    let scratch = profiles(&[
+        ("once", ":ir f 7 1 5 1 1 1 1 16:1"),
+        ("twice", ":ir f 7 1 5 1 1 1 3 16:3 8:3 16:2"),
+        ("callees", ":ir f 7 1 5 1 0 1 2 f:3 f:2"),
+    ]);
+    let warning = ["same memory-operation size twice", "f: in twice"];
+    scratch.ours("merge twice -o indexed").warns(&warning);
+    scratch.ours("merge once once twice").warns(&warning);
+    scratch.ours("merge indexed").warns(&["f: in indexed"]);
+    scratch.ours("merge callees callees").quiet();
+    for llvm in Llvm::each(19..=22) {
+        let theirs =
+            |input| scratch.run(llvm.tool("llvm-profdata"), &format!("merge {input} -o out"));
+        theirs("twice").warns(&["invalid profile"]);
+        theirs("callees").quiet();
+        assert_same_merge(&scratch, &llvm, "once twice");
+    }
+}
+
+#[test]
+fn a_pools_blank_sites_draw_a_warning_and_unreached_ones_do_not() {
+    let plain = Func::new("f", 1, &[5]);
+    let mut calling = plain.clone();
+    calling.sites[0].push(Vec::new());
+    let at_exit = Raw { flags: IR, ..RAW };
+    let pool = Raw {
+        from_pool: true,
+        ..at_exit
+    };
+    let scratch = Scratch::new();
+    scratch.write("no-sites", pool.build(&[plain]));
+    scratch.write("unreached", at_exit.build(std::slice::from_ref(&calling)));
+    scratch.write("pool", pool.build(&[calling]));
+    scratch.ours("merge no-sites").quiet();
+    scratch.ours("merge unreached").quiet();
+    let merged = scratch
+        .ours("merge --text unreached unreached pool")
+        .warns(&["1 file with value sites but no value", "\n  pool"]);
+    assert_eq!(merged.fields(), ":ir f 1 1 15 1 0 1 0");
 }

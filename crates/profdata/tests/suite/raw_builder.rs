@@ -19,7 +19,11 @@ pub struct Raw {
     pub base: u64,
     /// Bytes around the counters, as Darwin's continuous mode has.
     pub padding: usize,
+    /// Bytes before the first function's counters, as on Windows, and before each later one's.
+    pub gaps: [usize; 2],
     pub value_blocks: bool,
+    /// Without addresses, as a pool writes it.
+    pub from_pool: bool,
 }
 
 pub const RAW: Raw = Raw {
@@ -29,7 +33,9 @@ pub const RAW: Raw = Raw {
     flags: 0,
     base: 0x1000_0000,
     padding: 0,
+    gaps: [0; 2],
     value_blocks: true,
+    from_pool: false,
 };
 
 pub fn layouts() -> impl Strategy<Value = Raw> {
@@ -38,12 +44,14 @@ pub fn layouts() -> impl Strategy<Value = Raw> {
         select(&[4, 8][..]),
         any::<bool>(),
         select(&[0, 24][..]),
+        select(&[[0, 0], [0, 0], [7, 0], [2, 3]][..]),
     )
-        .prop_map(|(version, pointer_size, big_endian, padding)| Raw {
+        .prop_map(|(version, pointer_size, big_endian, padding, gaps)| Raw {
             version,
             pointer_size,
             big_endian,
             padding,
+            gaps,
             ..RAW
         })
 }
@@ -80,7 +88,9 @@ impl Raw {
             [1, 2, 3, 4].map(|megabytes| self.base + (megabytes << 20));
         let (mut records, mut counters, mut bitmap) = (Vec::new(), Vec::new(), Vec::new());
         let relative_to = |address: u64| if self.version >= 8 { address } else { 0 };
+        let address = |address: u64| if self.from_pool { 0 } else { address };
         for (index, function) in (0..).zip(&functions) {
+            counters.resize(counters.len() + self.gaps[usize::from(index > 0)], 0);
             let here = relative_to(records_at + records.len() as u64);
             let mut put = |size, value| self.put(&mut records, size, value);
             put(8, NameHash::of(&function.name).0);
@@ -95,8 +105,8 @@ impl Raw {
                     (bitmap_at + bitmap.len() as u64).wrapping_sub(here),
                 );
             }
-            put(self.pointer_size, self.base + 16 * index);
-            put(self.pointer_size, self.base / 2);
+            put(self.pointer_size, address(self.base + 16 * index));
+            put(self.pointer_size, address(self.base / 2));
             put(4, function.counters.len() as u64);
             function.sites[..self.kinds()]
                 .iter()
@@ -105,12 +115,12 @@ impl Raw {
                 put(4, function.bitmap.len() as u64);
             }
             pad(&mut records, 8);
-            function
-                .counters
-                .iter()
-                .for_each(|&count| self.put(&mut counters, counter_size, count));
+            for &count in &function.counters {
+                counters.extend(self.bytes(counter_size, count));
+            }
             bitmap.extend(&function.bitmap);
         }
+        pad(&mut counters, counter_size);
         let names = stored_names(functions.iter().map(|function| function.name.as_slice()));
         let has_vtable = functions
             .iter()
@@ -145,7 +155,7 @@ impl Raw {
                 counters_at.wrapping_sub(relative_to(records_at)) & self.pointer_mask(),
             ),
             (9, bitmap_at.wrapping_sub(records_at) & self.pointer_mask()),
-            (5, self.base),
+            (5, address(self.base)),
             (10, has_vtable.into()),
             (10, vtable_names.len() as u64),
             (5, self.kinds() as u64 - 1),
@@ -233,10 +243,14 @@ impl Raw {
     /// Appends a naturally aligned integer.
     fn put(self, out: &mut Vec<u8>, size: usize, value: u64) {
         pad(out, size);
-        out.extend(if self.big_endian {
+        out.extend(self.bytes(size, value));
+    }
+
+    fn bytes(self, size: usize, value: u64) -> Vec<u8> {
+        if self.big_endian {
             value.to_be_bytes()[8 - size..].to_vec()
         } else {
             value.to_le_bytes()[..size].to_vec()
-        });
+        }
     }
 }

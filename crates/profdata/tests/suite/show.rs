@@ -1,8 +1,11 @@
 //! The `show` command.
 
+use instrlower_profdata::NameHash;
 use serde_json::{Value, json};
 
 use crate::installed::Llvm;
+use crate::model::{Func, IR};
+use crate::raw_builder::{RAW, Raw};
 use crate::support::{Scratch, profiles};
 
 const VALUES: &str = ":ir main 7 2 40 2 2 0 2 2 _Z4workv:30 main:10 0 1 1 1 16:5 _Z4workv 9 1 30";
@@ -97,4 +100,21 @@ fn a_bad_file_is_named_and_an_input_is_not_overwritten() {
     scratch
         .ours("show a -o ./a")
         .fails(&["both the input and the output"]);
+}
+
+#[test]
+fn memory_does_not_grow_with_the_output() {
+    // A long name that many sites call makes 100 MB of output from a profile of 200 kB.
+    let (callee, sites) = ("f".repeat(20_000), 5_000);
+    let mut function = Func::new(&callee, 1, &[1]);
+    function.sites[0] = vec![vec![(NameHash::of(callee.as_bytes()).0, 1)]; sites];
+    let scratch = Scratch::new();
+    scratch.write("a", Raw { flags: IR, ..RAW }.build(&[function]));
+    for layout in ["--json", "--ic-targets"] {
+        let show = format!("\"$TOOL\" show --all-functions {layout} a");
+        let size = scratch
+            .shell(&format!("ulimit -v 50000; {show} | wc -c"))
+            .quiet();
+        assert!(size.text().trim().parse::<usize>().unwrap() > callee.len() * sites);
+    }
 }
