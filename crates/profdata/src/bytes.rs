@@ -30,6 +30,23 @@ impl ByteOrder {
     pub fn words(self, bytes: &[u8]) -> impl ExactSizeIterator<Item = u64> {
         bytes.chunks_exact(WORD).map(move |word| self.u64(word, 0))
     }
+
+    /// Like [`ByteOrder::words`], in bulk. Returns the bitwise or of the words.
+    pub fn append_words(self, bytes: &[u8], out: &mut Vec<u64>) -> u64 {
+        /// Few enough to be in the first-level cache still when they are read again.
+        const BLOCK_WORDS: usize = 256;
+        let mut all_bits = 0;
+        out.reserve(bytes.len() / WORD);
+        for block in bytes.as_chunks().0.chunks(BLOCK_WORDS) {
+            let (start, words) = (out.len(), block.iter().copied());
+            match self {
+                Self::Little => out.extend(words.map(u64::from_le_bytes)),
+                Self::Big => out.extend(words.map(u64::from_be_bytes)),
+            }
+            out[start..].iter().for_each(|word| all_bits |= word);
+        }
+        all_bits
+    }
 }
 
 /// A position in a file, or in one section of it.

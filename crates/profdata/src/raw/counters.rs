@@ -63,17 +63,18 @@ pub(super) fn read(
         return Ok(section.iter().map(|&byte| u64::from(byte == 0)).collect());
     }
     let mut counts = Vec::new();
+    let mut all_bits = 0;
     while counts.len() < table.counters_end() || counts.is_empty() && !section.is_empty() {
         let lane_end = counts.len() + section.len() / WORD;
         let lane = &section[lanes.offset(counts.len() as u32)..];
-        counts.extend(header.order.words(lane));
+        all_bits |= header.order.append_words(lane, &mut counts);
         counts.resize(lane_end, 0);
     }
     if counts.len() > section.len() / WORD {
         check_overlaps(lanes, table)?;
     }
     // Timestamps and padding may be of any size, so this only tells when to look closer.
-    if counts.iter().fold(0, |bits, count| bits | count) > MAX_RAW_COUNT {
+    if all_bits > MAX_RAW_COUNT {
         check_limit(table, &counts)?;
     }
     Ok(counts)
