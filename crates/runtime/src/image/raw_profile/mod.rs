@@ -98,6 +98,7 @@ impl RawProfile {
             names_size: self.names.len() as u64,
             counters_delta: delta(self.counters),
             bitmap_delta: delta(self.bitmap),
+            names_delta: Header::POOL_NAMES_DELTA,
             last_value_kind: self.layout.value_kinds() as u64 - 1,
             ..Header::default()
         }
