@@ -42,6 +42,7 @@ install_rust_target() {
         micromamba create --quiet --yes --root-prefix "$cross/micromamba" --prefix "$prefix" \
             --override-channels --channel conda-forge "rust=$fallback_rust" "rust-std-$triple" ||
             die "neither rustup nor micromamba could install Rust's target $triple"
+        rm -rf "$cross/micromamba"
     fi
     export PATH=$prefix/bin:$PATH
 }
