@@ -44,6 +44,11 @@ fn main() -> Result<(), Box<dyn Error>> {
 fn compile(directory: &Path, object: &Path) -> Result<(), Box<dyn Error>> {
     let mut emit = OsString::from("--emit=obj=");
     emit.push(object);
+    let mut flags = vec!["-Cforce-unwind-tables=yes"];
+    if env::var("CARGO_CFG_TARGET_ARCH")? == "aarch64" {
+        // Outlined atomics call libgcc.a, which rustc does not link.
+        flags.push("-Ctarget-feature=-outline-atomics");
+    }
     let mut cargo = Command::new(env::var_os("CARGO").ok_or("CARGO is not set")?);
     cargo
         .args(["rustc", "--quiet", "--locked", "--lib"])
@@ -56,7 +61,7 @@ fn compile(directory: &Path, object: &Path) -> Result<(), Box<dyn Error>> {
         .env("CARGO_BUILD_BUILD_DIR", directory)
         // The user's flags and wrappers might instrument the runtime, or let it use registers that
         // a claim does not save.
-        .env("CARGO_ENCODED_RUSTFLAGS", "-Cforce-unwind-tables=yes")
+        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
         .env("RUSTC_WRAPPER", "")
         .env("RUSTC_WORKSPACE_WRAPPER", "");
     Ok(run(&mut cargo)?)
