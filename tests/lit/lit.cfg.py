@@ -50,15 +50,8 @@ config.test_exec_root = params["output"]
 # Tests name the release's tools plainly: opt, clang, llvm-profdata, FileCheck, not.
 tools = [bindir, os.path.join(os.path.dirname(bindir), "libexec", "llvm")]
 config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
-for name in (
-    "HOME",
-    "CARGO_HOME",
-    "RUSTUP_HOME",
-    "RUSTUP_TOOLCHAIN",
-    "QEMU_LD_PREFIX",
-    "QEMU_PAGESIZE",
-):
-    if name in os.environ:
+for name in os.environ:
+    if name in ("HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN") or name.startswith("QEMU_"):
         config.environment[name] = os.environ[name]
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
@@ -123,6 +116,7 @@ features = {
     **installed,
     arch.replace("_", "-"): True,
     "qemu": emulated,
+    "qemu-large-pages": emulated and int(os.environ["QEMU_PAGESIZE"]) > os.sysconf("SC_PAGESIZE"),
     # Whether rustc is built on the release under test, or on another.
     "rustc": rustc_release() == release,
     "other-rustc": rustc_release() not in (None, release),

@@ -27,7 +27,8 @@ static void count_in_groups(void) {
   __asm__ volatile("mov %%fs:__instrlower_counter_bias@tpoff, %0" : "=r"(bias) : : "memory");
 #elif defined(__aarch64__)
   __asm__ volatile("mrs %0, tpidr_el0\n"
-                   "add %0, %0, :tprel_lo12:__instrlower_counter_bias\n"
+                   "add %0, %0, :tprel_hi12:__instrlower_counter_bias\n"
+                   "add %0, %0, :tprel_lo12_nc:__instrlower_counter_bias\n"
                    "ldr %0, [%0]"
                    : "=r"(bias) : : "memory");
 #else

@@ -104,6 +104,7 @@ int main(int argc, char **argv) {
       join(threads[i]);
   }
   SCENARIO("reload") {
+    use_one_arena();
     expect_at_meeting(2);
     start(serve);
     long early_pages = 0;

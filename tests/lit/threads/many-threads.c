@@ -8,12 +8,16 @@
 // RUN: %check --files 65 tick=12800000 scan=64,12800000,3200000 -- %t.eager busy 64 200000
 
 // The kernel may still know a thread for a moment after it has been joined.
-// RUN: %check --files 2..200 tick=30000 -- %t.tuned short
+// qemu gets slower with each thread that it has run, so it is given fewer.
+// RUN: %check --files 2..200 \
+// RUN:   %if qemu %{ tick=3000 -- %t.tuned short 1000 %} %else %{ tick=30000 -- %t.tuned short 10000 %}
 // RUN: %check --files 302..500 tick=3900 -- %t.tuned short-beside-sleepers
 
 // RUN: %check tick=24 -- %t.tuned asleep-at-exit
-// RUN: %check tick=24 -- %t.tuned main-ends-first
 // RUN: %check tick=6 spin=2..1000000000000 -- %t.tuned running-at-exit
+
+// With large pages, qemu never wakes a thread that joins main.
+// RUN: %if !qemu-large-pages %{ %check tick=24 -- %t.tuned main-ends-first %}
 
 #include "support.h"
 
@@ -90,10 +94,11 @@ int main(int argc, char **argv) {
       join(threads[i]);
   }
   SCENARIO("short") {
+    long threads = atol(argv[2]);
     four_brief_threads();
     long pages_before = mapped_pages();
-    repeat(2499, four_brief_threads);
-    ENSURE(mapped_pages() < pages_before + 10000);
+    repeat(threads / 4 - 1, four_brief_threads);
+    ENSURE(mapped_pages() < pages_before + threads);
   }
   SCENARIO("short-beside-sleepers") {
     start_and_meet(300, sleeper);

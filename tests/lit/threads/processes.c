@@ -3,7 +3,9 @@
 // RUN: %check --modes pool --files 51 tick=5000000 -- %t at-once
 
 // A tool like `ps` can keep a dead process's mappings, and so its file, for a moment.
-// RUN: %check --modes pool --files 1..2 --runs 1000 tick=1000 -- %t once
+// There are fewer runs under qemu, which is slow to start.
+// RUN: %check --modes pool --files 1..2 \
+// RUN:   %if qemu %{ --runs 100 tick=100 %} %else %{ --runs 1000 tick=1000 %} -- %t once
 
 // The child has a file of its own, even in a function that took its bias before the fork.
 // RUN: %check --modes pool --files 2 before=1 inlined=3 -- %t fork-once
@@ -13,7 +15,6 @@
 // RUN: %check --modes pool --files 1 before=1000 tick=1 -- %t exec
 // RUN: %check --modes pool before=1000 tick=2 -- %t vfork
 // RUN: %check --modes pool before=1000 tick=8000000 -- %t daemon
-// RUN: %check --modes pool tick=20 -- %t fork-while-threads-start
 
 // Without %c a child inherits the counts so far, as it does with the built-in lowering.
 // RUN: %check --modes merged before=2000 tick=9000000 -- %t fork

@@ -6,7 +6,8 @@
 // RUN: %clang_builtin %s %t.early.so -o %t
 
 // The file is free at once, even while the thread that counted in it lives on.
-// RUN: %check --modes pool --files 2 work=2 -- %t unmapped %t.so
+// With large pages, qemu leaves a short file out of /proc/self/maps.
+// RUN: %if !qemu-large-pages %{ %check --modes pool --files 2 work=2 -- %t unmapped %t.so %}
 
 // Any library unmaps what another left, whichever threads load them.
 // RUN: %check --modes merged,pool work=300 -- %t take-turns %t.so %t.other.so
@@ -98,6 +99,7 @@ int main(int argc, char **argv) {
     ENSURE(mapped_profiles() == 0);
   }
   SCENARIO("take-turns") {
+    use_one_arena();
     long early_pages = 0;
     for (int i = 0; i < 150; i++) {
       pthread_t loader;

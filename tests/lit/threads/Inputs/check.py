@@ -23,6 +23,7 @@ PATTERNS = {
     "merged-pool": "p%m%c.profraw",
 }
 POOL_FILE = re.compile(r"p-?[0-9a-f]{16}-\d+\.profraw")
+QEMU_SIGNAL = re.compile(r"qemu: uncaught target signal .*\n")
 
 
 def read_counters(path):
@@ -64,7 +65,8 @@ def run_all(command, directory, pattern, options):
         ran = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
         assert ran.returncode == options.status, f"{pattern}: status {ran.returncode}\n{ran.stderr}"
         wanted = f"instrlower: warning: .*{options.warning}.*\n" if options.warning else ""
-        assert re.fullmatch(wanted, ran.stderr), f"{pattern}: printed {ran.stderr!r}"
+        messages = QEMU_SIGNAL.sub("", ran.stderr)
+        assert re.fullmatch(wanted, messages), f"{pattern}: printed {ran.stderr!r}"
         for truth in ran.stdout.split():
             name, count = truth.split("=")
             low, high = bounds(count)

@@ -5,6 +5,7 @@
 #endif
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -53,12 +54,18 @@ UNCOUNTED static inline void sleep_forever(void) {
     pause();
 }
 
+// A thread's first `malloc` would map an arena, which mapped_pages() cannot tell from a leak.
+UNCOUNTED static inline void use_one_arena(void) { mallopt(M_ARENA_MAX, 1); }
+
+// Under qemu, `maps` is the program's, but `statm` would include the emulator's memory.
 static inline long mapped_pages(void) {
-  long size;
-  FILE *statm = fopen("/proc/self/statm", "r");
-  ENSURE(fscanf(statm, "%ld", &size) == 1);
-  fclose(statm);
-  return size;
+  unsigned long size = 0, start, end;
+  FILE *maps = fopen("/proc/self/maps", "r");
+  while (fscanf(maps, "%lx-%lx%*[^\n]", &start, &end) == 2)
+    size += end - start;
+  ENSURE(size > 0 && feof(maps));
+  fclose(maps);
+  return size / getpagesize();
 }
 
 // Where main meets the threads that it has started.
