@@ -124,9 +124,12 @@ emulate() {
         bash "$misc" "$rule" "${@:2}"
 }
 
-# Later releases of qemu always use the host's page size.
-qemu_has_page_size() {
+# Later releases of qemu always use the host's page size. Earlier ones make a short file's large page
+# from two mappings, and one mremap can move both only since Linux 6.17.
+can_emulate_page_size() {
     local libraries=/usr/$arch-linux-gnu
+    (($1 == $(getconf PAGESIZE))) && return
+    printf '%s\n' 6.17 "$(uname -r)" | sort --version-sort --check=quiet || return
     [[ $("$qemu" -p "$1" -L "$libraries" -E LD_SHOW_AUXV=1 "$libraries/lib/libc.so.6") =~ \
         AT_PAGESZ:\ *$1$'\n' ]]
 }

@@ -51,7 +51,9 @@ config.test_exec_root = params["output"]
 tools = [bindir, os.path.join(os.path.dirname(bindir), "libexec", "llvm")]
 config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
 for name in os.environ:
-    if name in ("HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN") or name.startswith("QEMU_"):
+    if name in ("HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN") or name.startswith(
+        "QEMU_"
+    ):
         config.environment[name] = os.environ[name]
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 

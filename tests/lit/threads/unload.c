@@ -6,8 +6,7 @@
 // RUN: %clang_builtin %s %t.early.so -o %t
 
 // The file is free at once, even while the thread that counted in it lives on.
-// With large pages, qemu leaves a short file out of /proc/self/maps.
-// RUN: %if !qemu-large-pages %{ %check --modes pool --files 2 work=2 -- %t unmapped %t.so %}
+// RUN: %check --modes pool --files 2 work=2 -- %t unmapped %t.so
 
 // Any library unmaps what another left, whichever threads load them.
 // RUN: %check --modes merged,pool work=300 -- %t take-turns %t.so %t.other.so
@@ -60,11 +59,12 @@ static void *load_and_unload(void *path) {
   return NULL;
 }
 
+// qemu fills the rest of a short file's large page from /dev/zero.
 static int mapped_profiles(void) {
   FILE *maps = fopen("/proc/self/maps", "r");
   int count = 0;
   for (char line[4096]; fgets(line, sizeof line, maps);)
-    count += strstr(line, " rw-s ") != NULL;
+    count += strstr(line, " rw-s ") && !strstr(line, "/dev/zero");
   fclose(maps);
   return count;
 }
