@@ -59,11 +59,12 @@ static void *load_and_unload(void *path) {
   return NULL;
 }
 
+// qemu fills the rest of a short file's large page from /dev/zero.
 static int mapped_profiles(void) {
   FILE *maps = fopen("/proc/self/maps", "r");
   int count = 0;
   for (char line[4096]; fgets(line, sizeof line, maps);)
-    count += strstr(line, " rw-s ") != NULL;
+    count += strstr(line, " rw-s ") && !strstr(line, "/dev/zero");
   fclose(maps);
   return count;
 }
@@ -98,6 +99,7 @@ int main(int argc, char **argv) {
     ENSURE(mapped_profiles() == 0);
   }
   SCENARIO("take-turns") {
+    use_one_arena();
     long early_pages = 0;
     for (int i = 0; i < 150; i++) {
       pthread_t loader;
