@@ -1,5 +1,7 @@
 // After chroot the pool's path means another place, and nothing is written there.
 
+// qemu takes "/" for its own prefix.
+// UNSUPPORTED: qemu
 // REQUIRES: own-mounts
 // RUN: %clang_tuned %frontend %s %runtime -o %t
 // RUN: rm -rf %t.root && mkdir -p %t.root/%t.profiles/pool
