@@ -7,14 +7,21 @@ use indexmap::IndexSet;
 use crate::config::strategy::{Bias, Strategy, Updates};
 use crate::ir::claim::ClaimForm;
 use crate::ir::marker::Markers;
+use crate::ir::order::Order;
 use crate::ir::{bias, effects, update};
 use crate::llvm::{Analyses, Cursor, Module};
 use crate::{share, tune};
 
 /// The analyses need not be up to date, and are not afterwards.
-pub fn expand(module: &Module, strategy: Strategy, claim: ClaimForm, analyses: &Analyses) {
+pub fn expand(
+    module: &Module,
+    strategy: Strategy,
+    order: Order,
+    claim: ClaimForm,
+    analyses: &Analyses,
+) {
     if let Some(markers) = Markers::of(module) {
-        expand_markers(module, markers, strategy, analyses);
+        expand_markers(module, markers, strategy, order, analyses);
     }
     bias::resolve(module, |requests| match strategy.bias {
         Bias::PerThread => thread_bias::load_biases(module, requests, claim),
@@ -22,23 +29,29 @@ pub fn expand(module: &Module, strategy: Strategy, claim: ClaimForm, analyses: &
     });
 }
 
-fn expand_markers(module: &Module, markers: Markers, strategy: Strategy, analyses: &Analyses) {
+fn expand_markers(
+    module: &Module,
+    markers: Markers,
+    strategy: Strategy,
+    mut order: Order,
+    analyses: &Analyses,
+) {
     let counts = |&function: &_| !markers.in_function(function).is_empty();
     let counting: IndexSet<_> = module.functions().filter(counts).collect();
     for &function in &counting {
-        tune::undo_if_conversion(module, &markers, function);
+        tune::undo_if_conversion(module, &markers, &order, function);
     }
     if strategy.updates == Updates::SharedMarkers {
-        share::share(module, &markers, &counting, analyses);
+        share::share(module, &markers, &mut order, &counting, analyses);
     } else {
         for &function in &counting {
-            tune::merge_repeats(module, &markers, function);
+            tune::merge_repeats(module, &markers, &order, function);
         }
     }
     for &function in &counting {
         for marker in markers.in_function(function) {
             let cursor = Cursor::before(module, marker.call);
-            update::add(&cursor, strategy, marker.addition());
+            update::add(&cursor, strategy, &order, marker.addition());
             marker.erase();
         }
     }

@@ -39,7 +39,7 @@ fn run(module: &Module, parameters: &str, analyses: &Analyses) -> Result<bool> {
     settings::refuse_unsupported(module, options)?;
     let settings = CountingSettings::read(module, false);
     let plan = Plan::new(options, settings, Situation::NamedPass)?;
-    lower::lower(module, plan.strategy)?;
-    expand::expand(module, plan.strategy, plan.claim, analyses);
+    let order = lower::lower(module, plan.strategy)?;
+    expand::expand(module, plan.strategy, order, plan.claim, analyses);
     Ok(true)
 }

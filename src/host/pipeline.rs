@@ -17,6 +17,7 @@ use crate::config::options::Options;
 use crate::config::release::BUILT_IN_PASS;
 use crate::config::settings::{self, CountingSettings};
 use crate::expand::{self, thread_bias};
+use crate::ir::order::Order;
 use crate::llvm::{Analyses, Function, FunctionPoint, Module, ModulePoint, PassBuilder, Pipeline};
 use crate::lower::{self, runtime_calls, scan};
 use crate::tune::{self, Promoter};
@@ -30,6 +31,7 @@ pub fn register(builder: &PassBuilder, analyses: Rc<Analyses>) {
         pipelines: RefCell::default(),
         takeover: Cell::new(None),
         plan: Cell::new(None),
+        order: RefCell::default(),
         has_failed: Cell::new(false),
     });
 
@@ -103,6 +105,8 @@ struct Passes {
     takeover: Cell<Option<Takeover>>,
     /// Set from the lowering until an expansion that comes later.
     plan: Cell<Option<Plan>>,
+    /// Of the module that `plan` is for.
+    order: RefCell<Order>,
     /// Only the first error is reported.
     has_failed: Cell<bool>,
 }
@@ -133,11 +137,12 @@ impl Passes {
         settings::refuse_unsupported(module, options)?;
         let settings = CountingSettings::read(module, built_in_is_atomic);
         let plan = Plan::new(options, settings, self.pipelines.borrow().current())?;
-        lower::lower(module, plan.strategy)?;
+        let order = lower::lower(module, plan.strategy)?;
         if plan.expansion == Point::Lowering {
-            expand::expand(module, plan.strategy, plan.claim, &self.analyses);
+            expand::expand(module, plan.strategy, order, plan.claim, &self.analyses);
         } else {
             self.plan.set(Some(plan));
+            self.order.replace(order);
         }
         Ok(())
     }
@@ -145,8 +150,9 @@ impl Passes {
     fn at_vectorizer_start(&self, module: &Module, function: Function) -> bool {
         match self.plan.get() {
             Some(plan) if plan.promotion == Some(Point::VectorizerStart) => {
+                let order = self.order.borrow();
                 self.promoter
-                    .run(module, function, plan.strategy, &self.analyses)
+                    .run(module, function, plan.strategy, &order, &self.analyses)
             }
             _ => false,
         }
@@ -162,13 +168,14 @@ impl Passes {
             thread_bias::reload_after_inlining(module, &self.analyses, &self.clean_up);
             return;
         };
+        let order = self.order.take();
         if plan.promotion == Some(Point::PipelineEnd) {
             for function in module.functions() {
                 self.promoter
-                    .run(module, function, plan.strategy, &self.analyses);
+                    .run(module, function, plan.strategy, &order, &self.analyses);
             }
         }
-        expand::expand(module, plan.strategy, plan.claim, &self.analyses);
+        expand::expand(module, plan.strategy, order, plan.claim, &self.analyses);
     }
 
     fn report(&self, module: &Module, result: Result<()>) {

@@ -5,4 +5,5 @@ mod bitmap_bias;
 pub mod claim;
 pub mod effects;
 pub mod marker;
+pub mod order;
 pub mod update;

@@ -7,10 +7,14 @@
 //! %1 = add i64 %pgocount, 1
 //! store i64 %1, ptr %profc_addr
 //! ```
+//!
+//! The store is volatile where its [`Order`] matters, or later passes and the code generator would
+//! move it past other counters' stores.
 
 use inkwell::{AtomicRMWBinOp, IntPredicate};
 
 use super::bias::{self, BiasedSection};
+use super::order::Order;
 use crate::config::strategy::{Bias, Strategy, Updates};
 use crate::llvm::{Cursor, Instruction, InstructionExt, Int, Module, Pointer, Variable};
 
@@ -22,18 +26,18 @@ pub struct Addition {
     pub atomic: bool,
 }
 
-pub fn add(cursor: &Cursor, strategy: Strategy, addition: Addition) {
+pub fn add(cursor: &Cursor, strategy: Strategy, order: &Order, addition: Addition) {
     let address = counter_address(cursor, strategy.bias, addition.counter);
     if addition.atomic {
         cursor.atomic(AtomicRMWBinOp::Add, address, addition.step);
     } else {
         let count = cursor.load(addition.step.get_type(), address, "pgocount");
         let store = cursor.store(address, cursor.add(count, addition.step));
-        for access in count.as_instruction().into_iter().chain([store]) {
-            access
-                .set_volatile(strategy.updates == Updates::Volatile)
-                .expect("a load or a store");
-        }
+        let is_eager = strategy.updates == Updates::Volatile;
+        let is_ordered = order.term(cursor.module, addition.counter).is_some();
+        let load = count.as_instruction().expect("a load");
+        load.set_volatile(is_eager).expect("a load");
+        store.set_volatile(is_eager || is_ordered).expect("a store");
     }
 }
 

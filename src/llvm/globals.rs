@@ -6,6 +6,7 @@ use std::slice;
 use inkwell::GlobalVisibility;
 use inkwell::comdat::{Comdat, ComdatSelectionKind};
 use inkwell::llvm_sys::core as c;
+use inkwell::llvm_sys::prelude::LLVMValueRef;
 use inkwell::module::Linkage;
 use inkwell::types::AnyType;
 use inkwell::values::{AsValueRef, BasicValue};
@@ -184,24 +185,37 @@ impl Variable {
 
     /// The initializer, if it is an integer of at most 64 bits.
     pub fn integer(self) -> Option<u64> {
-        // SAFETY: it is a live variable, whose initializer is wrapped only if it is an integer.
-        let integer = unsafe {
-            let integer = c::LLVMIsAConstantInt(c::LLVMGetInitializer(self.as_value_ref()));
-            (!integer.is_null()).then(|| Int::new(integer))
-        };
-        integer?.get_zero_extended_constant()
+        // SAFETY: it is a live variable, whose initializer is live or null.
+        unsafe { integer(c::LLVMGetInitializer(self.as_value_ref())) }
     }
 
     /// The initializer's bytes, if it is a string.
     pub fn string(self) -> Option<Vec<u8>> {
-        // SAFETY: it is a live variable, whose initializer is read only if it is a string.
+        // SAFETY: it is a live variable, whose initializer is live or null.
+        unsafe { string(c::LLVMGetInitializer(self.as_value_ref())) }
+    }
+
+    /// As [`Self::integer`], for one field of a struct.
+    pub fn integer_field(self, index: u32) -> Option<u64> {
+        // SAFETY: the field is live or null.
+        unsafe { integer(self.field(index)) }
+    }
+
+    /// As [`Self::string`], for one field of a struct.
+    pub fn string_field(self, index: u32) -> Option<Vec<u8>> {
+        // SAFETY: the field is live or null.
+        unsafe { string(self.field(index)) }
+    }
+
+    /// Null unless the initializer is a struct that has this field.
+    fn field(self, index: u32) -> LLVMValueRef {
+        // SAFETY: it is a live variable, whose initializer is read only if it is a struct.
         unsafe {
-            let array = c::LLVMIsAConstantDataArray(c::LLVMGetInitializer(self.as_value_ref()));
-            (!array.is_null() && c::LLVMIsConstantString(array) != 0).then(|| {
-                let mut length = 0;
-                let bytes = c::LLVMGetAsString(array, &mut length);
-                slice::from_raw_parts(bytes.cast::<u8>(), length).to_vec()
-            })
+            let fields = c::LLVMIsAConstantStruct(c::LLVMGetInitializer(self.as_value_ref()));
+            if fields.is_null() {
+                return fields;
+            }
+            c::LLVMGetAggregateElement(fields, index)
         }
     }
 
@@ -228,5 +242,27 @@ impl Variable {
         let indices = [0, index].map(|index| int.const_int(index.into(), false));
         // SAFETY: two constant indices suit a pointer to an array, and are in bounds.
         unsafe { self.address().const_in_bounds_gep(array, &indices) }
+    }
+}
+
+/// # Safety
+/// `value` is live or null.
+unsafe fn integer(value: LLVMValueRef) -> Option<u64> {
+    // SAFETY: the caller's promise, and the value is wrapped only if it is an integer.
+    let integer = unsafe { (!c::LLVMIsAConstantInt(value).is_null()).then(|| Int::new(value)) };
+    integer?.get_zero_extended_constant()
+}
+
+/// # Safety
+/// `value` is live or null.
+unsafe fn string(value: LLVMValueRef) -> Option<Vec<u8>> {
+    // SAFETY: the caller's promise, and the value is read only if it is a string.
+    unsafe {
+        let array = c::LLVMIsAConstantDataArray(value);
+        (!array.is_null() && c::LLVMIsConstantString(array) != 0).then(|| {
+            let mut length = 0;
+            let bytes = c::LLVMGetAsString(array, &mut length);
+            slice::from_raw_parts(bytes.cast::<u8>(), length).to_vec()
+        })
     }
 }

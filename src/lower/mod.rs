@@ -15,12 +15,13 @@ use self::scan::{Action, CountedFunction, CounterIndex, Site};
 use crate::config::error::Result;
 use crate::config::settings::{self, LoweringSettings};
 use crate::config::strategy::{Bias, Strategy};
+use crate::ir::order::Order;
 use crate::ir::update::{self, Addition};
 use crate::ir::{claim, effects, marker};
 use crate::llvm::{Cursor, Function, Instruction, InstructionExt, Module};
 
 /// Afterwards the module still needs `expand`, if only for its bias loads.
-pub fn lower(module: &Module, strategy: Strategy) -> Result<()> {
+pub fn lower(module: &Module, strategy: Strategy) -> Result<Order> {
     let scan = scan::scan(module)?;
     let settings = LoweringSettings::read(module);
     settings::warn_of_settings_without_effect(module);
@@ -28,6 +29,15 @@ pub fn lower(module: &Module, strategy: Strategy) -> Result<()> {
     if records.iter().any(|record| record.bitmap.is_some()) {
         settings::warn_of_bitmaps_lost(module, strategy.bias);
     }
+    let arrays = scan
+        .functions
+        .iter()
+        .zip(&records)
+        .map(|(counted, record)| {
+            let name_hash = records::name_hash(&counted.name.text);
+            (record.counters, name_hash, counted.counters as usize)
+        });
+    let order = Order::read(module, arrays);
     let counting: IndexSet<_> = scan.sites.iter().map(|site| site.call.function()).collect();
     let mut before_thread_locals = IndexSet::new();
     if strategy.bias == Bias::PerThread && !counting.is_empty() {
@@ -44,7 +54,7 @@ pub fn lower(module: &Module, strategy: Strategy) -> Result<()> {
                 strategy
             };
         let (counted, record) = (&scan.functions[site.function], &records[site.function]);
-        replace(module, &settings, strategy, site, counted, record);
+        replace(module, &settings, strategy, &order, site, counted, record);
     }
     effects::forget_purity(counting);
     let form = if strategy.updates.are_markers() {
@@ -70,7 +80,7 @@ pub fn lower(module: &Module, strategy: Strategy) -> Result<()> {
     {
         variable.erase_if_unused();
     }
-    Ok(())
+    Ok(order)
 }
 
 /// The functions that the loader may run before thread-locals work: resolvers, and what they call.
@@ -101,6 +111,7 @@ fn replace(
     module: &Module,
     settings: &LoweringSettings,
     strategy: Strategy,
+    order: &Order,
     site: &Site,
     counted: &CountedFunction,
     record: &Record,
@@ -123,7 +134,7 @@ fn replace(
             if updates.are_markers() {
                 marker::emit_priced(&cursor, addition, is_first, updates);
             } else {
-                update::add(&cursor, strategy, addition);
+                update::add(&cursor, strategy, order, addition);
             }
         }
         Action::Cover { index } => {

@@ -3,6 +3,9 @@
 //! The edges are the branches, and the *stretches* of code between calls that may not come back.
 //! Such a call ends a stretch at the node [`OUTSIDE`] and starts the next one there, so nothing is
 //! assumed across it. A profile written during that call is therefore exact.
+//!
+//! A signal handler may write one anywhere else. For that, a stretch is updated as one only as far as
+//! the [`Order`] allows, and each edge says in which [`Directions`] it may be derived.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,8 +14,9 @@ use indexmap::IndexMap;
 use inkwell::values::InstructionOpcode as Opcode;
 
 use super::returns::Returns;
-use super::tree::{Edge, EdgeIndex, Node, OUTSIDE};
+use super::tree::{Directions, Edge, EdgeIndex, Node, OUTSIDE};
 use crate::ir::marker::{Marker, Markers};
+use crate::ir::order::{ArrayIndex, Order, Term};
 use crate::llvm::{Analyses, Block, BlockExt, Function, Instruction, Int, Module, Variable};
 
 /// One of the counters that the profile holds.
@@ -64,6 +68,10 @@ pub struct Flow {
     pub batches: Vec<Batch>,
     /// The markers that `targets` and `batches` stand for.
     pub markers: Vec<Marker>,
+    /// Whether `llvm-cov` subtracts any of the function's counters, or from one.
+    pub has_terms: bool,
+    /// The arrays that have a term with a computed step.
+    computed: HashSet<Option<ArrayIndex>>,
 }
 
 /// The part of a stretch that has been read so far.
@@ -71,7 +79,15 @@ struct Stretch {
     from: Node,
     place: Option<Place>,
     targets: Targets,
-    batches: IndexMap<Int, Batch>,
+    /// The terms among `targets`.
+    terms: Vec<Term>,
+    /// The terms of the other updates that come after the first of `targets`.
+    passed: Vec<Term>,
+    batches: Vec<Batch>,
+    /// For each step, the last of `batches` that has it, and where the later updates start in `all`.
+    latest: HashMap<Int, (usize, usize)>,
+    /// The terms of all updates.
+    all: Vec<Term>,
 }
 
 impl Flow {
@@ -79,6 +95,7 @@ impl Flow {
         module: &Module,
         function: Function,
         markers: &Markers,
+        order: &Order,
         returns: &Returns,
         analyses: &Analyses,
     ) -> Self {
@@ -91,6 +108,14 @@ impl Flow {
             fixed_cost: analyses.block_frequency(blocks[0]) / 64,
             ..Self::default()
         };
+        for marker in markers.in_function(function) {
+            if let Some(term) = order.term(module, marker.counter()) {
+                flow.has_terms = true;
+                if times(marker).is_none() {
+                    flow.computed.insert(term.array);
+                }
+            }
+        }
         // Where a coroutine suspends, its frame may already be gone.
         let may_add_places = !function.has_attribute("presplitcoroutine");
         for block in blocks {
@@ -103,7 +128,13 @@ impl Flow {
             let mut stretch = Stretch::new(starts[&block], place);
             for instruction in block.get_instructions() {
                 if let Some(marker) = markers.read(instruction) {
-                    if stretch.take(module, marker) {
+                    let term = order.term(module, marker.counter());
+                    if times(marker).is_some() && !order.may_hoist(term, &stretch.passed) {
+                        let node = flow.add_node();
+                        flow.close(stretch, node, frequency);
+                        stretch = Stretch::new(node, None);
+                    }
+                    if stretch.take(module, order, marker, term) {
                         flow.markers.push(marker);
                     }
                 } else if returns.may_leave(instruction) {
@@ -133,24 +164,40 @@ impl Flow {
         Node::new(self.nodes - 1)
     }
 
-    fn add_edge(&mut self, ends: [Node; 2], place: Option<Place>, cost: u64, targets: Targets) {
+    fn add_edge(
+        &mut self,
+        ends: [Node; 2],
+        place: Option<Place>,
+        cost: u64,
+        targets: Targets,
+        directions: Directions,
+    ) {
         self.edges.push(Edge {
             ends,
             cost: place.map(|_| cost.saturating_add(self.fixed_cost)),
             is_wanted: !targets.is_empty(),
+            directions,
         });
         self.places.push(place);
         self.targets.push(targets);
     }
 
     fn close(&mut self, stretch: Stretch, to: Node, frequency: u64) {
+        // A computed step has counted what really ran, which may contradict any other path. So its
+        // array's derived counts may only be raised.
+        let tied = || (stretch.terms.iter()).filter(|term| self.computed.contains(&term.array));
+        let directions = Directions {
+            forward: !tied().any(|term| term.lowers),
+            backward: !tied().any(|term| term.raises),
+        };
         self.add_edge(
             [stretch.from, to],
             stretch.place,
             frequency,
             stretch.targets,
+            directions,
         );
-        self.batches.extend(stretch.batches.into_values());
+        self.batches.extend(stretch.batches);
     }
 
     /// Only a critical edge needs a place: any other runs as often as a stretch at one of its ends.
@@ -174,7 +221,13 @@ impl Flow {
             let place = is_critical.then_some(Place::CriticalEdge(block, index));
             // The new block also costs a jump.
             let cost = analyses.edge_frequency(block, index).saturating_mul(2);
-            self.add_edge([end, starts[to]], place, cost, Targets::new());
+            self.add_edge(
+                [end, starts[to]],
+                place,
+                cost,
+                Targets::new(),
+                Directions::BOTH,
+            );
         }
     }
 }
@@ -185,36 +238,66 @@ impl Stretch {
             from,
             place,
             targets: Targets::new(),
-            batches: IndexMap::new(),
+            terms: Vec::new(),
+            passed: Vec::new(),
+            batches: Vec::new(),
+            latest: HashMap::new(),
+            all: Vec::new(),
         }
     }
 
     /// Tells whether the marker can be shared, and is now accounted for.
-    fn take(&mut self, module: &Module, marker: Marker) -> bool {
-        let Some(counter) = source_counter(module, marker) else {
-            return false;
-        };
-        let step = marker.step();
-        let (targets, times) = match step.get_zero_extended_constant().map(u32::try_from) {
-            Some(Ok(times)) => {
+    fn take(&mut self, module: &Module, order: &Order, marker: Marker, term: Option<Term>) -> bool {
+        let counter = source_counter(module, marker);
+        match (counter, times(marker)) {
+            (Some(counter), Some(times)) => {
                 if self.targets.is_empty() {
                     self.place = Some(Place::Before(marker.call));
                 }
-                (&mut self.targets, times as usize)
+                *self.targets.entry(counter).or_default() += times;
+                self.terms.extend(term);
+                self.all.extend(term);
+                return true;
             }
-            Some(Err(_)) => return false,
-            None => {
-                let batch = self.batches.entry(step).or_insert(Batch {
-                    first: marker.call,
-                    step,
-                    targets: Targets::new(),
-                });
-                (&mut batch.targets, 1)
+            (Some(counter), None) => {
+                *self
+                    .batch_for(order, marker, term)
+                    .targets
+                    .entry(counter)
+                    .or_default() += 1;
             }
-        };
-        *targets.entry(counter).or_default() += times;
-        true
+            (None, _) => self.all.extend(term),
+        }
+        if !self.targets.is_empty() {
+            self.passed.extend(term);
+        }
+        counter.is_some()
     }
+
+    /// The last batch with the marker's step if the marker may move up to it, or else a new one.
+    fn batch_for(&mut self, order: &Order, marker: Marker, term: Option<Term>) -> &mut Batch {
+        let step = marker.step();
+        let joined = (self.latest.get(&step).copied())
+            .filter(|&(_, later)| order.may_hoist(term, &self.all[later..]));
+        self.all.extend(term);
+        if let Some((index, _)) = joined {
+            return &mut self.batches[index];
+        }
+        self.latest
+            .insert(step, (self.batches.len(), self.all.len()));
+        self.batches.push(Batch {
+            first: marker.call,
+            step,
+            targets: Targets::new(),
+        });
+        self.batches.last_mut().expect("the new batch")
+    }
+}
+
+/// The marker's step, if it is a constant that a table can hold.
+fn times(marker: Marker) -> Option<usize> {
+    let step = u32::try_from(marker.step().get_zero_extended_constant()?).ok()?;
+    Some(step as usize)
 }
 
 /// The marker's counter, if a table may refer to it. A table outlives its function, so it may not

@@ -29,12 +29,14 @@ use self::returns::Returns;
 use self::table::TableBuilder;
 use self::tree::Step;
 use crate::ir::marker::{self, Markers};
+use crate::ir::order::Order;
 use crate::ir::update::Addition;
 use crate::llvm::{Analyses, Cursor, Function, Int, Module, UsedList, Variable};
 
 pub fn share(
     module: &Module,
     markers: &Markers,
+    order: &mut Order,
     counting: &IndexSet<Function>,
     analyses: &Analyses,
 ) {
@@ -42,8 +44,8 @@ pub fn share(
     let tables: Vec<_> = (counting.iter())
         .filter_map(|&function| {
             analyses.invalidate(function);
-            let flow = Flow::of(module, function, markers, &returns, analyses);
-            share_function(module, function, flow)
+            let flow = Flow::of(module, function, markers, order, &returns, analyses);
+            share_function(module, function, order, flow)
         })
         .collect();
     module.append_to(UsedList::CompilerUsed, tables);
@@ -51,8 +53,13 @@ pub fn share(
 }
 
 /// Returns the function's table, if it has anything to share.
-fn share_function(module: &Module, function: Function, flow: Flow) -> Option<Variable> {
-    let derivation = tree::derive(flow.nodes, &flow.edges);
+fn share_function(
+    module: &Module,
+    function: Function,
+    order: &mut Order,
+    flow: Flow,
+) -> Option<Variable> {
+    let derivation = tree::derive(flow.nodes, &flow.edges, flow.has_terms);
     let one = module.i64(1);
     let mut groups: Vec<(Place, Int)> = derivation
         .counted
@@ -81,6 +88,9 @@ fn share_function(module: &Module, function: Function, flow: Flow) -> Option<Var
     let (name, before) = (function.display_name(), flow.markers.len());
     debug!("shared {name}: {} updates for {before}", groups.len());
     let emitted = table.emit(module, function, groups.len() as u32);
+    if flow.has_terms {
+        order.fix(emitted.groups);
+    }
     for (group, (place, step)) in groups.into_iter().enumerate() {
         let addition = Addition {
             counter: emitted.counter(GroupIndex(group)),

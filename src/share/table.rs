@@ -19,7 +19,7 @@ pub struct TableBuilder {
 }
 
 pub struct Emitted {
-    groups: Variable,
+    pub groups: Variable,
     /// Nothing refers to it, so the caller must keep it from the optimiser.
     pub table: Variable,
 }

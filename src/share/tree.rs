@@ -4,11 +4,17 @@
 //! whatever the others bring into the subtree below it. The tree takes the costliest edges, and of
 //! the rest only those are counted that some wanted edge depends on.
 
+mod paths;
+
 use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::mem;
 
 use index_vec::{IndexVec, define_index_type, index_vec};
 use instrlower_format::share::{GroupIndex, Operation};
 use petgraph::unionfind::UnionFind;
+
+pub use self::paths::Directions;
 
 define_index_type! { pub struct Node = u32; }
 define_index_type! { pub struct EdgeIndex = u32; }
@@ -31,6 +37,8 @@ pub struct Edge {
     pub cost: Option<u64>,
     /// Whether some source counter needs its count.
     pub is_wanted: bool,
+    /// What its source counters allow, whatever the shape of the network.
+    pub directions: Directions,
 }
 
 type Edges = IndexVec<EdgeIndex, Edge>;
@@ -49,11 +57,12 @@ pub struct Derivation {
     pub steps: Vec<Step>,
 }
 
-pub fn derive(nodes: usize, edges: &Edges) -> Derivation {
+/// With `keeps_to_paths`, code that is interrupted anywhere yields the counts of a path; see [`paths`].
+pub fn derive(nodes: usize, edges: &Edges, keeps_to_paths: bool) -> Derivation {
     // Counting only wanted edges never adds work. Counting any edge often saves some but may add
     // some, so each part of the function takes whichever looks better.
-    let cautious = Tree::new(nodes, edges, |_| false);
-    let bold = Tree::new(nodes, edges, |_| true);
+    let cautious = Tree::new(nodes, edges, keeps_to_paths, |_| false);
+    let bold = Tree::new(nodes, edges, keeps_to_paths, |_| true);
     let parts = parts(nodes, edges);
     let mut gains: IndexVec<Part, i128> = index_vec![0; nodes];
     for (index, edge) in edges.iter_enumerated() {
@@ -61,7 +70,10 @@ pub fn derive(nodes: usize, edges: &Edges) -> Derivation {
         // Estimates err, so moving counters must save a tenth.
         gains[parts[index]] += 9 * cost(&cautious) - 10 * cost(&bold);
     }
-    Tree::new(nodes, edges, |index| gains[parts[index]] > 0).derivation()
+    Tree::new(nodes, edges, keeps_to_paths, |index| {
+        gains[parts[index]] > 0
+    })
+    .derivation()
 }
 
 fn parts(nodes: usize, edges: &Edges) -> IndexVec<EdgeIndex, Part> {
@@ -79,7 +91,7 @@ fn parts(nodes: usize, edges: &Edges) -> IndexVec<EdgeIndex, Part> {
     edges.iter().map(part).collect()
 }
 
-/// A maximum spanning tree, whose unwanted edges are contracted.
+/// A spanning tree of costly edges, whose unwanted edges are contracted.
 struct Tree<'a> {
     edges: &'a Edges,
     has_edge: IndexVec<EdgeIndex, bool>,
@@ -87,30 +99,66 @@ struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    /// Kruskal's algorithm. Edges that must not be counted go in first.
-    fn new(nodes: usize, edges: &'a Edges, may_count_unwanted: impl Fn(EdgeIndex) -> bool) -> Self {
-        let mut order: Vec<_> = edges.indices().collect();
-        order.sort_by_cached_key(|&index| {
-            let Edge {
-                cost, is_wanted, ..
-            } = edges[index];
-            let cost = cost.filter(|_| is_wanted || may_count_unwanted(index));
-            (cost.is_some(), Reverse(cost), is_wanted, Reverse(index))
-        });
-        let (mut spanned, mut clusters) = (UnionFind::new(nodes), UnionFind::new(nodes));
+    /// Prim's algorithm, once the edges that must not be counted are contracted.
+    fn new(
+        nodes: usize,
+        edges: &'a Edges,
+        keeps_to_paths: bool,
+        may_count_unwanted: impl Fn(EdgeIndex) -> bool,
+    ) -> Self {
+        let mut clusters = UnionFind::new(nodes);
         let mut has_edge = index_vec![false; edges.len()];
-        for index in order {
-            let [from, to] = edges[index].ends.map(Node::raw);
-            has_edge[index] = spanned.union(from, to);
-            if has_edge[index] && !edges[index].is_wanted {
-                clusters.union(from, to);
+        for (index, edge) in edges.iter_enumerated() {
+            if edge.cost.is_none() || !(edge.is_wanted || may_count_unwanted(index)) {
+                has_edge[index] = true;
+                clusters.union(edge.ends[0].raw(), edge.ends[1].raw());
             }
         }
-        let labels = clusters.into_labeling().into_iter();
+        let cluster = label(clusters.clone());
+        let on_paths = keeps_to_paths.then(|| paths::directions(edges, &cluster, &has_edge));
+
+        // For each cluster, the edges by which another may hang from it, costliest first.
+        let mut offers: IndexVec<Cluster, _> = index_vec![Vec::new(); nodes];
+        for (index, edge) in edges
+            .iter_enumerated()
+            .filter(|&(index, _)| !has_edge[index])
+        {
+            let [from, to] = edge.ends.map(|node| cluster[node]);
+            let on_path = on_paths.as_ref().map_or(Directions::BOTH, |all| all[index]);
+            let rank = (edge.cost, Reverse(edge.is_wanted), index);
+            if edge.directions.forward && on_path.forward {
+                offers[to].push((rank, from));
+            }
+            if edge.directions.backward && on_path.backward {
+                offers[from].push((rank, to));
+            }
+        }
+
+        // A cluster that can hang from no other, as in an endless loop, becomes part of OUTSIDE. The
+        // last ones are tried first, since earlier code can often hang from them.
+        let mut is_spanned: IndexVec<Cluster, _> = index_vec![false; nodes];
+        for root in [OUTSIDE].into_iter().chain(cluster.indices().rev()) {
+            if mem::replace(&mut is_spanned[cluster[root]], true) {
+                continue;
+            }
+            clusters.union(OUTSIDE.raw(), root.raw());
+            let mut frontier = BinaryHeap::from(mem::take(&mut offers[cluster[root]]));
+            while let Some(((.., index), child)) = frontier.pop() {
+                if mem::replace(&mut is_spanned[child], true) {
+                    continue;
+                }
+                has_edge[index] = true;
+                if !edges[index].is_wanted {
+                    let [from, to] = edges[index].ends.map(Node::raw);
+                    clusters.union(from, to);
+                }
+                frontier.extend(mem::take(&mut offers[child]));
+            }
+        }
         Self {
             edges,
             has_edge,
-            cluster: labels.map(Cluster::from_raw).collect(),
+            cluster: label(clusters),
         }
     }
 
@@ -226,6 +274,11 @@ impl<'a> Tree<'a> {
             }
         }
     }
+}
+
+fn label(clusters: UnionFind<u32>) -> IndexVec<Node, Cluster> {
+    let labels = clusters.into_labeling().into_iter();
+    labels.map(Cluster::from_raw).collect()
 }
 
 #[derive(Clone, Copy)]

@@ -8,12 +8,13 @@
 //!                                           |    br label %join
 //! ```
 //!
-//! Where the branch survives all the same, the marker goes back.
+//! Where the branch survives all the same, the marker goes back, unless it must precede one that stays.
 
 use inkwell::IntPredicate;
 use inkwell::values::InstructionOpcode as Opcode;
 
 use crate::ir::marker::{Marker, Markers};
+use crate::ir::order::Order;
 use crate::llvm::{
     Block, BlockExt, Cursor, Function, Instruction, InstructionExt, Int, Module, ValueExt,
 };
@@ -115,8 +116,9 @@ impl Arm {
 
 /// Returns markers to the arms of surviving branches, and drops those that add nothing. An atomic
 /// addition is so slow that it is worth a new branch.
-pub fn undo_if_conversion(module: &Module, markers: &Markers, function: Function) {
+pub fn undo_if_conversion(module: &Module, markers: &Markers, order: &Order, function: Function) {
     for head in function.reverse_post_order() {
+        let mut staying = Vec::new();
         // Last first, so that each marker put at the top of an arm goes before those it preceded.
         for instruction in head
             .get_instructions()
@@ -125,7 +127,13 @@ pub fn undo_if_conversion(module: &Module, markers: &Markers, function: Function
             .rev()
         {
             match markers.read(instruction) {
-                Some(marker) => return_to_arm(module, marker),
+                Some(marker) => {
+                    let term = order.term(module, marker.counter());
+                    let has_moved = order.may_sink(term, &staying) && return_to_arm(module, marker);
+                    if !has_moved {
+                        staying.extend(term);
+                    }
+                }
                 None if instruction.is_call() && !instruction.is_annotation() => break,
                 None => {}
             }
@@ -146,13 +154,14 @@ pub fn undo_if_conversion(module: &Module, markers: &Markers, function: Function
     }
 }
 
-fn return_to_arm(module: &Module, marker: Marker) {
+/// Tells whether the marker moved.
+fn return_to_arm(module: &Module, marker: Marker) -> bool {
     let head = marker.call.block();
     let Some((condition, targets)) = head.branch() else {
-        return;
+        return false;
     };
     let Some((taken_when, step)) = conditional_step(module, marker.step(), condition) else {
-        return;
+        return false;
     };
     let successor = u32::from(!taken_when);
     let target = targets[successor as usize];
@@ -161,9 +170,11 @@ fn return_to_arm(module: &Module, marker: Marker) {
         None if targets[0] == targets[1] => None,
         None => head.split_critical_edge(successor),
     };
-    if let Some(start) = arm.and_then(Block::start) {
-        marker.move_to(&Cursor::before(module, start), step);
-    }
+    let Some(start) = arm.and_then(Block::start) else {
+        return false;
+    };
+    marker.move_to(&Cursor::before(module, start), step);
+    true
 }
 
 /// If `step` is 0 for one value of `condition`: the other value, and the step in that case.

@@ -25,6 +25,10 @@ pub enum Obstacle {
     VariableCounter,
     #[error("it has more counters than registers to keep them in")]
     TooManyCounters,
+    #[error(
+        "a death between its sums' stores could wrap a count, in whichever order they are made"
+    )]
+    NoSafeOrder,
     #[error("the host's settings forbid it")]
     Forbidden,
 }

@@ -1,61 +1,95 @@
 //! Merges repeated updates of one counter, as inlining and unrolling leave them, into the first.
 //!
 //! This is done within a *run*: code with no call and no cycle, of which all or nothing executes.
-//! All of the run's updates move up together, so a fault inside it leaves the counts of a moment
-//! just after it, and none that `llvm-cov` derives by subtraction wraps.
+//! A repeat stays where it is if the [`Order`] forbids it to pass an update in between.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use index_vec::{IndexVec, index_vec};
-use indexmap::IndexMap;
 
 use super::loops::is_real_call;
-use crate::ir::marker::{self, Marker, Markers};
-use crate::ir::update::Addition;
-use crate::llvm::{Block, BlockExt, Cursor, Function, Module};
+use crate::ir::marker::{Marker, Markers};
+use crate::ir::order::{Order, Term};
+use crate::llvm::{Block, BlockExt, Cursor, Function, Int, Module, Pointer};
 
 /// How far to look for the block where a branch's arms meet again.
 const MOST_BLOCKS_BETWEEN: usize = 16;
 
-pub fn merge_repeats(module: &Module, markers: &Markers, function: Function) {
+pub fn merge_repeats(module: &Module, markers: &Markers, order: &Order, function: Function) {
     let graph = Graph::of(function);
     let mut continued = HashSet::new();
     for &first in &graph.blocks {
         if continued.contains(&first) {
             continue;
         }
-        let mut run = Vec::new();
-        for block in
-            std::iter::successors(Some(first), |&block| graph.next_control_equivalent(block))
-        {
+        let mut run = Run::default();
+        let next = |&(_, block): &(Vec<Block>, Block)| graph.next_control_equivalent(block);
+        for (between, block) in std::iter::successors(Some((Vec::new(), first)), next) {
             continued.insert(block);
+            for marker in between.into_iter().flat_map(|arm| markers.in_block(arm)) {
+                run.passed.extend(order.term(module, marker.counter()));
+            }
             for instruction in block.get_instructions().collect::<Vec<_>>() {
                 match markers.read(instruction) {
-                    Some(marker) if marker.step().is_const() && marker.counter().is_const() => {
-                        run.push(marker)
-                    }
-                    None if is_real_call(instruction) => merge(module, std::mem::take(&mut run)),
-                    _ => {}
+                    Some(marker) => run.take(module, order, marker),
+                    None if is_real_call(instruction) => std::mem::take(&mut run).finish(module),
+                    None => {}
                 }
             }
         }
-        merge(module, run);
+        run.finish(module);
     }
 }
 
-fn merge(module: &Module, run: Vec<Marker>) {
-    let mut sums: IndexMap<_, Addition> = IndexMap::new();
-    for addition in run.iter().map(|marker| marker.addition()) {
-        sums.entry((addition.counter, addition.atomic))
-            .and_modify(|sum| sum.step = sum.step.const_add(addition.step))
-            .or_insert(addition);
-    }
-    if sums.len() < run.len() {
-        let cursor = Cursor::before(module, run[0].call);
-        for sum in sums.into_values() {
-            marker::emit(&cursor, sum);
+/// The part of a run that has been read so far.
+#[derive(Default)]
+struct Run {
+    sums: Vec<Sum>,
+    /// The last of `sums` for each counter, plain and atomic.
+    latest: HashMap<(Pointer, bool), usize>,
+    /// The updates that stay, with those in the arms of the run's branches.
+    passed: Vec<Term>,
+}
+
+/// A marker, and what it is to add once it stands for its repeats.
+struct Sum {
+    marker: Marker,
+    step: Int,
+    /// Where the updates after it start in [`Run::passed`].
+    later: usize,
+}
+
+impl Run {
+    fn take(&mut self, module: &Module, order: &Order, marker: Marker) {
+        let (counter, step) = (marker.counter(), marker.step());
+        let (key, term) = ((counter, marker.atomic), order.term(module, counter));
+        let is_fixed = counter.is_const() && step.is_const();
+        if is_fixed
+            && let Some(sum) = self.latest.get(&key).map(|&index| &mut self.sums[index])
+            && order.may_hoist(term, &self.passed[sum.later..])
+        {
+            sum.step = sum.step.const_add(step);
+            marker.erase();
+            return;
         }
-        run.into_iter().for_each(Marker::erase);
+        self.passed.extend(term);
+        if is_fixed {
+            self.latest.insert(key, self.sums.len());
+            let later = self.passed.len();
+            self.sums.push(Sum {
+                marker,
+                step,
+                later,
+            });
+        }
+    }
+
+    fn finish(self, module: &Module) {
+        for Sum { marker, step, .. } in self.sums {
+            if step != marker.step() {
+                marker.move_to(&Cursor::before(module, marker.call), step);
+            }
+        }
     }
 }
 
@@ -86,8 +120,9 @@ impl Graph {
     }
 
     /// The next block that is control-equivalent to `start`, which is to say that it runs exactly
-    /// when `start` does. `None` if a call or a cycle lies between them.
-    fn next_control_equivalent(&self, start: Block) -> Option<Block> {
+    /// when `start` does, preceded by the blocks on the way. `None` if they hold a call or a cycle.
+    fn next_control_equivalent(&self, start: Block) -> Option<(Vec<Block>, Block)> {
+        let mut between = Vec::new();
         // The blocks reached but not yet passed, with how many edges have reached each.
         let mut frontier: BTreeMap<Position, usize> = BTreeMap::new();
         let mut current = self.position[&start];
@@ -110,11 +145,12 @@ impl Graph {
             }
             let block = self.blocks[next];
             if frontier.is_empty() {
-                return Some(block);
+                return Some((between, block));
             }
             if block.get_instructions().any(is_real_call) {
                 return None;
             }
+            between.push(block);
             current = next;
         }
         None

@@ -13,19 +13,23 @@
 //!
 //! A death inside the loop loses its counts. So the loop must be sure to end, and all its counters
 //! are promoted or none: the profile then shows the moment before the loop, and counts that
-//! `llvm-cov` derives by subtraction do not wrap.
+//! `llvm-cov` derives by subtraction do not wrap. The sums are then stored one at a time, those that
+//! raise such a count before those that lower it. A loop that has no such [`Order`] is not promoted.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use index_vec::IndexVec;
 use indexmap::IndexMap;
 use log::debug;
+use petgraph::algo::toposort;
+use petgraph::graph::DiGraph;
 
 use super::loops::{self, Loop, Obstacle};
 use super::narrowing::{Narrowing, Strip};
 use crate::config::settings::PromotionSettings;
 use crate::config::strategy::Strategy;
 use crate::ir::marker::{self, Marker, Markers};
+use crate::ir::order::Order;
 use crate::ir::update::Addition;
 use crate::llvm::{
     Analyses, Block, BlockExt, Cursor, Function, Instruction, InstructionExt, Int, IntType, Module,
@@ -53,6 +57,7 @@ impl Promoter {
         module: &Module,
         function: Function,
         strategy: Strategy,
+        order: &Order,
         analyses: &Analyses,
     ) -> bool {
         let has_loops = function.blocks().nth(1).is_some() && !function.has_attribute("optnone");
@@ -75,7 +80,7 @@ impl Promoter {
                 continue;
             }
             let name = || format!("loop {number} of {}", function.display_name());
-            match Promotion::new(header, body, host, analyses) {
+            match Promotion::new(module, header, body, host, order, analyses) {
                 Ok(mut promotion) => {
                     let nest = body.inner.iter().chain([&header]);
                     let narrow =
@@ -146,8 +151,7 @@ struct Promotion {
     /// The first instruction after each way out.
     exits: Vec<Instruction>,
     sums: IndexVec<SumIndex, Sum>,
-    /// One marker of each counter, with its sum. Dominating ones come first, so that a death amid
-    /// the flushes leaves no branch with a higher count than the code around it.
+    /// One marker of each counter, with its sum, in the order of their stores.
     flushes: Vec<(Marker, SumIndex)>,
     markers: Vec<Marker>,
     narrowings: Vec<Narrowing>,
@@ -155,9 +159,11 @@ struct Promotion {
 
 impl Promotion {
     fn new(
+        module: &Module,
         header: Block,
         body: &Loop,
         host: PromotionSettings,
+        order: &Order,
         analyses: &Analyses,
     ) -> Result<Self, Obstacle> {
         let is_allowed = host.enabled && (host.whole_nests || body.inner.is_empty());
@@ -209,7 +215,7 @@ impl Promotion {
                 .map(|exit| exit.start().expect("no catchswitch"))
                 .collect(),
             sums: sums.into_values().collect(),
-            flushes,
+            flushes: sort_flushes(module, order, flushes).ok_or(Obstacle::NoSafeOrder)?,
             markers: body.markers.clone(),
             narrowings: Vec::new(),
         })
@@ -243,6 +249,38 @@ impl Promotion {
         }
         self.markers.into_iter().for_each(Marker::erase);
     }
+}
+
+/// Each derived count first rises and then falls, so it is never below both its value before the
+/// loop and its value after it. `None` if two counts ask for opposite orders.
+fn sort_flushes(
+    module: &Module,
+    order: &Order,
+    flushes: Vec<(Marker, SumIndex)>,
+) -> Option<Vec<(Marker, SumIndex)>> {
+    let mut graph = DiGraph::<_, ()>::new();
+    let mut by_array: HashMap<_, Vec<_>> = HashMap::new();
+    for flush in flushes {
+        let node = graph.add_node(flush);
+        let Some(term) = order.term(module, flush.0.counter()) else {
+            continue;
+        };
+        let others = by_array.entry(term.array).or_default();
+        for &(other_node, other) in others.iter() {
+            match (
+                order.must_precede(other, term),
+                order.must_precede(term, other),
+            ) {
+                (true, true) => return None,
+                (true, false) => _ = graph.add_edge(other_node, node, ()),
+                (false, true) => _ = graph.add_edge(node, other_node, ()),
+                (false, false) => {}
+            }
+        }
+        others.push((node, term));
+    }
+    let sorted = toposort(&graph, None).ok()?;
+    Some(sorted.into_iter().map(|node| graph[node]).collect())
 }
 
 /// A running total. It is kept in a stack slot, which `mem2reg` then turns into registers.

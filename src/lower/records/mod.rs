@@ -15,6 +15,7 @@ mod values;
 use index_vec::IndexVec;
 
 pub use self::function::{COUNTERS_PREFIX, Record};
+pub use self::names::name_hash;
 use self::unit::Unit;
 use super::scan::{FunctionIndex, Scan};
 use crate::config::settings::LoweringSettings;

@@ -9,6 +9,7 @@ fn edge(from: usize, to: usize, cost: u64, is_wanted: bool) -> Edge {
         ends,
         cost,
         is_wanted,
+        directions: Directions::BOTH,
     }
 }
 
@@ -69,7 +70,7 @@ fn every_wanted_edge_is_recovered_from_edges_that_can_be_counted() {
         let mut rng = Rng::with_seed(seed);
         let nodes = rng.usize(1..40);
         let (edges, counts) = random_network(&mut rng, nodes);
-        let derivation = derive(nodes, &edges);
+        let derivation = derive(nodes, &edges, rng.bool());
         assert!(
             derivation
                 .counted
@@ -102,7 +103,7 @@ fn a_long_chain_needs_one_counter_and_a_short_stack() {
     let edges: Edges = (0..nodes)
         .map(|from| edge(from, (from + 1) % nodes, 1, true))
         .collect();
-    let derivation = derive(nodes, &edges);
+    let derivation = derive(nodes, &edges, true);
     assert_eq!(derivation.counted.len(), 1);
     assert_eq!(recover(&derivation, &vec![7; nodes]), vec![7; nodes]);
 }
@@ -114,7 +115,7 @@ fn a_cold_exit_is_counted_in_place_of_the_hot_path() {
         edge(1, 0, 1, false),
         edge(1, 0, 999, true),
     ];
-    assert_eq!(derive(2, &edges).counted, [1, 2]);
+    assert_eq!(derive(2, &edges, true).counted, [1, 2]);
 }
 
 #[test]
@@ -124,5 +125,5 @@ fn a_thread_caught_between_two_counters_gives_no_wrapped_count() {
         edge(1, 0, 1, true),
         edge(1, 0, 9, true),
     ];
-    assert_eq!(recover(&derive(2, &edges), &[4, 5, 0]), [4, 5, 0]);
+    assert_eq!(recover(&derive(2, &edges, true), &[4, 5, 0]), [4, 5, 0]);
 }

@@ -220,9 +220,9 @@ class Function:
         )
 
 
-def program(seed):
-    rng = random.Random(seed)
-    parts, leaves, callees = [PRELUDE], [], []
+def functions(rng):
+    """The definitions of some functions, and of the array `functions` that points to them."""
+    parts, leaves, callees = [], [], []
 
     def define(prefix, name, body):
         head = f"{prefix} unsigned {name}(unsigned a, unsigned b)"
@@ -240,7 +240,12 @@ def program(seed):
         define(prefix, name, writer.block(rng.randint(1, 3)) + writer.block(2))
         callees.append(name)
     table = f"static unsigned (*const functions[])(unsigned, unsigned) = {{{', '.join(callees)}}};"
-    return "\n".join([*parts, narrow_loops.source(rng), table, MAIN])
+    return [*parts, table]
+
+
+def program(seed):
+    rng = random.Random(seed)
+    return "\n".join([PRELUDE, *functions(rng), narrow_loops.source(rng), MAIN])
 
 
 if __name__ == "__main__":
