@@ -18,8 +18,8 @@ const X86_64: Architecture = Architecture {
     has_threads_runtime: true,
     // It steps over the red zone, and the runtime preserves every register but the flags.
     inline_claim: Some(Assembly {
-        text: "addq $$-128, %rsp; call ${0:P}; subq $$-128, %rsp",
-        constraints: "X,~{flags},~{memory}",
+        text: concat!("leaq .Linstrlower.claimed${:uid}(%rip), %r11; jmp ", instrlower_format::symbol!(claim_slab_by_jump), "; .Linstrlower.claimed${:uid}:"),
+        constraints: "X,~{r11},~{flags},~{memory}",
     }),
     gains_by_anchoring: true,
     has_large_sections: true,
