@@ -16,7 +16,7 @@ use inkwell::values::InstructionOpcode as Opcode;
 use super::returns::Returns;
 use super::tree::{Directions, Edge, EdgeIndex, Node, OUTSIDE};
 use crate::ir::marker::{Marker, Markers};
-use crate::ir::order::{ArrayIndex, Order, Term};
+use crate::ir::order::{Differences, Order, Term};
 use crate::llvm::{Analyses, Block, BlockExt, Function, Instruction, Int, Module, Variable};
 
 /// One of the counters that the profile holds.
@@ -70,8 +70,6 @@ pub struct Flow {
     pub markers: Vec<Marker>,
     /// Whether `llvm-cov` subtracts any of the function's counters, or from one.
     pub has_terms: bool,
-    /// The arrays that have a term with a computed step.
-    computed: HashSet<Option<ArrayIndex>>,
 }
 
 /// The part of a stretch that has been read so far.
@@ -108,14 +106,13 @@ impl Flow {
             fixed_cost: analyses.block_frequency(blocks[0]) / 64,
             ..Self::default()
         };
+        let mut computed = HashSet::new();
         for marker in markers.in_function(function) {
-            if let Some(term) = order.term(module, marker.counter()) {
-                flow.has_terms = true;
-                if times(marker).is_none() {
-                    flow.computed.insert(term.array);
-                }
-            }
+            let term = order.term(module, marker.counter());
+            flow.has_terms |= term.is_some();
+            computed.extend(term.filter(|_| times(marker).is_none()));
         }
+        let computed = Differences::of(order, computed);
         // Where a coroutine suspends, its frame may already be gone.
         let may_add_places = !function.has_attribute("presplitcoroutine");
         for block in blocks {
@@ -131,14 +128,14 @@ impl Flow {
                     let term = order.term(module, marker.counter());
                     if times(marker).is_some() && !order.may_hoist(term, &stretch.passed) {
                         let node = flow.add_node();
-                        flow.close(stretch, node, frequency);
+                        flow.close(stretch, node, frequency, &computed);
                         stretch = Stretch::new(node, None);
                     }
                     if stretch.take(module, order, marker, term) {
                         flow.markers.push(marker);
                     }
                 } else if returns.may_leave(instruction) {
-                    flow.close(stretch, OUTSIDE, frequency);
+                    flow.close(stretch, OUTSIDE, frequency, &computed);
                     let is_before_branch = may_add_places && block.branch().is_some();
                     let place = is_before_branch.then_some(Place::Before(terminator));
                     stretch = Stretch::new(OUTSIDE, place);
@@ -149,7 +146,7 @@ impl Flow {
             let is_exit =
                 block.successors().is_empty() && terminator.get_opcode() != Opcode::Unreachable;
             let end = if is_exit { OUTSIDE } else { flow.add_node() };
-            flow.close(stretch, end, frequency);
+            flow.close(stretch, end, frequency, &computed);
             flow.add_branches(block, end, &starts, analyses, may_add_places);
         }
         flow
@@ -182,13 +179,14 @@ impl Flow {
         self.targets.push(targets);
     }
 
-    fn close(&mut self, stretch: Stretch, to: Node, frequency: u64) {
-        // A computed step has counted what really ran, which may contradict any other path. So its
-        // array's derived counts may only be raised.
-        let tied = || (stretch.terms.iter()).filter(|term| self.computed.contains(&term.array));
+    /// `computed` are the counts that have a term with a computed step.
+    fn close(&mut self, stretch: Stretch, to: Node, frequency: u64, computed: &Differences) {
+        // A computed step counts what really ran, and may contradict any other path. So the
+        // derivation's error may only raise the counts that depend on one.
+        let terms = || stretch.terms.iter().copied();
         let directions = Directions {
-            forward: !tied().any(|term| term.lowers),
-            backward: !tied().any(|term| term.raises),
+            forward: !terms().any(|term| computed.is_any_lowered_by(term)),
+            backward: !terms().any(|term| computed.is_any_raised_by(term)),
         };
         self.add_edge(
             [stretch.from, to],

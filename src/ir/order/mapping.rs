@@ -23,10 +23,14 @@ const BRANCH: u64 = 4;
 const DECISION: u64 = 5;
 const CONDITION: u64 = 6;
 
+/// The terms of all counts together can grow with the square of a function's size.
+const MOST_TERMS: usize = 512;
+
 /// The coefficient of each counter in a count. None is 0.
 pub type Terms = BTreeMap<usize, i64>;
 
-/// The distinct counts of all regions and branches. `None` if the mapping cannot be read.
+/// The distinct counts of all regions and branches. `None` if the mapping cannot be read, or a
+/// count has too many terms.
 pub fn counts(mapping: &[u8]) -> Option<Vec<Terms>> {
     let mut reader = Reader(mapping);
     let files = reader.number()?;
@@ -120,5 +124,5 @@ fn add(mut sum: Terms, other: &Terms, sign: i64) -> Option<Terms> {
             sum.insert(counter, new);
         }
     }
-    Some(sum)
+    (sum.len() <= MOST_TERMS).then_some(sum)
 }

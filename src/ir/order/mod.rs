@@ -10,9 +10,9 @@
 
 mod mapping;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use fixedbitset::FixedBitSet;
+use index_vec::{IndexVec, define_index_type};
 
 use crate::llvm::{Module, Pointer, ValueExt, Variable};
 
@@ -20,33 +20,40 @@ use crate::llvm::{Module, Pointer, ValueExt, Variable};
 const NAME_HASH_FIELD: u32 = 0;
 const MAPPING_FIELD: u32 = 4;
 
-/// The work grows with the square of a function's counters. With more, all updates keep their order.
-const MOST_COUNTERS: usize = 512;
-
 /// An update is not moved past more than this many others that are not free.
 const FARTHEST_MOVE: usize = 256;
 
-index_vec::define_index_type! {
+define_index_type! {
     /// A counter array, and so a source function. No count depends on two of them.
     pub struct ArrayIndex = u32;
 }
 
-/// A counter that is not free: it is a term of some count that has a subtraction.
-#[derive(Clone, Copy, PartialEq)]
+define_index_type! {
+    /// One of a function's derived counts that has a subtraction.
+    struct Difference = u32;
+}
+
+/// A counter that is not free, because it raises or lowers some difference.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Term {
     /// `None` if the counter is chosen at run time.
     pub array: Option<ArrayIndex>,
     index: usize,
-    pub raises: bool,
-    pub lowers: bool,
+}
+
+/// The differences that one counter is a term of, in ascending order.
+#[derive(Clone, Default)]
+struct Effects {
+    raises: Vec<Difference>,
+    lowers: Vec<Difference>,
 }
 
 #[derive(Default)]
 pub struct Order {
     /// By name, since the optimiser may erase an array.
     indices: HashMap<Vec<u8>, ArrayIndex>,
-    /// `None` where all updates keep their order.
-    arrays: index_vec::IndexVec<ArrayIndex, Option<Subtractions>>,
+    /// The effects of each counter. Where they are not known, all updates keep their order.
+    arrays: IndexVec<ArrayIndex, Option<Vec<Effects>>>,
 }
 
 impl Order {
@@ -64,7 +71,7 @@ impl Order {
         for (array, name_hash, length) in arrays {
             if let Some(records) = records.get(&name_hash) {
                 let mappings = records.iter().map(|r| r.string_field(MAPPING_FIELD));
-                order.insert(array, Subtractions::of(mappings, length));
+                order.insert(array, effects(mappings, length));
             }
         }
         order
@@ -75,8 +82,8 @@ impl Order {
         self.insert(array, None);
     }
 
-    fn insert(&mut self, array: Variable, subtractions: Option<Subtractions>) {
-        let index = self.arrays.push(subtractions);
+    fn insert(&mut self, array: Variable, effects: Option<Vec<Effects>>) {
+        let index = self.arrays.push(effects);
         self.indices.insert(array.name(), index);
     }
 
@@ -92,16 +99,14 @@ impl Order {
             ),
             None => (None, 0),
         };
-        let (raises, lowers) = match array.and_then(|array| self.arrays[array].as_ref()) {
-            Some(known) => (known.raising[index], !known.after[index].is_clear()),
-            None => (true, true),
-        };
-        (raises || lowers).then_some(Term {
-            array,
-            index,
-            raises,
-            lowers,
-        })
+        let term = Term { array, index };
+        let is_free = (self.effects(term))
+            .is_some_and(|effects| effects.raises.is_empty() && effects.lowers.is_empty());
+        (!is_free).then_some(term)
+    }
+
+    fn effects(&self, term: Term) -> Option<&Effects> {
+        self.arrays[term.array?].as_ref()?.get(term.index)
     }
 
     /// Whether `first` raises a count that `second` lowers.
@@ -110,9 +115,9 @@ impl Order {
             return true;
         };
         array == other
-            && match &self.arrays[array] {
-                Some(known) => known.after[second.index][first.index],
-                None => first.index != second.index,
+            && match (self.effects(first), self.effects(second)) {
+                (Some(first), Some(second)) => overlap(&first.raises, &second.lowers),
+                _ => first.index != second.index,
             }
     }
 
@@ -131,38 +136,73 @@ fn none_of(terms: &[Term], is_in_the_way: impl Fn(Term) -> bool) -> bool {
     terms.len() <= FARTHEST_MOVE && !terms.iter().copied().any(is_in_the_way)
 }
 
-/// What one function's derived counts ask of its counters.
-struct Subtractions {
-    /// The counters that raise a count which another lowers.
-    raising: FixedBitSet,
-    /// For each counter, those that raise a count which it lowers.
-    after: Vec<FixedBitSet>,
+fn overlap(first: &[Difference], second: &[Difference]) -> bool {
+    if first.len() > second.len() {
+        return overlap(second, first);
+    }
+    first.iter().any(|one| second.binary_search(one).is_ok())
 }
 
-impl Subtractions {
-    /// `None` if the function is too large, or a mapping cannot be read.
-    fn of(mappings: impl Iterator<Item = Option<Vec<u8>>>, counters: usize) -> Option<Self> {
-        if counters > MOST_COUNTERS {
-            return None;
+/// The effects of each of a function's counters. `None` if a mapping cannot be read.
+fn effects(
+    mappings: impl Iterator<Item = Option<Vec<u8>>>,
+    counters: usize,
+) -> Option<Vec<Effects>> {
+    let mut counts = Vec::new();
+    for mapping in mappings {
+        counts.extend(mapping::counts(&mapping?)?);
+    }
+    counts.retain(|terms| terms.values().any(|&coefficient| coefficient < 0));
+    let mut effects = vec![Effects::default(); counters];
+    for (difference, terms) in IndexVec::from_vec(counts).iter_enumerated() {
+        // A counter whose code the front end dropped may lie beyond the array.
+        for (&index, &coefficient) in terms.range(..counters) {
+            let Effects { raises, lowers } = &mut effects[index];
+            if coefficient > 0 { raises } else { lowers }.push(difference);
         }
-        let none = FixedBitSet::with_capacity(counters);
-        let (mut raising, mut after) = (none.clone(), vec![none.clone(); counters]);
-        for mapping in mappings {
-            for terms in mapping::counts(&mapping?)? {
-                // A counter whose code the front end dropped may lie beyond the array.
-                let with_sign = |sign| {
-                    let terms = terms.range(..counters);
-                    terms.filter_map(move |(&index, by)| (by.signum() == sign).then_some(index))
-                };
-                let mut positive = none.clone();
-                positive.extend(with_sign(1));
-                for negative in with_sign(-1) {
-                    after[negative].union_with(&positive);
-                    raising.union_with(&positive);
+    }
+    Some(effects)
+}
+
+/// The differences that any of some counters is a term of.
+pub struct Differences<'a> {
+    order: &'a Order,
+    /// `None` stands for all of an array's, where they are not known.
+    set: HashSet<(Option<ArrayIndex>, Option<Difference>)>,
+}
+
+impl<'a> Differences<'a> {
+    pub fn of(order: &'a Order, terms: HashSet<Term>) -> Self {
+        let mut set = HashSet::new();
+        for term in terms {
+            match order.effects(term) {
+                Some(Effects { raises, lowers }) => {
+                    set.extend(
+                        raises
+                            .iter()
+                            .chain(lowers)
+                            .map(|&one| (term.array, Some(one))),
+                    );
                 }
+                None => _ = set.insert((term.array, None)),
             }
         }
-        Some(Self { raising, after })
+        Self { order, set }
+    }
+
+    pub fn is_any_raised_by(&self, term: Term) -> bool {
+        self.has_any(term, self.order.effects(term).map(|all| &all.raises[..]))
+    }
+
+    pub fn is_any_lowered_by(&self, term: Term) -> bool {
+        self.has_any(term, self.order.effects(term).map(|all| &all.lowers[..]))
+    }
+
+    fn has_any(&self, term: Term, differences: Option<&[Difference]>) -> bool {
+        let has = |difference| self.set.contains(&(term.array, difference));
+        let is_any_array = self.set.contains(&(None, None));
+        is_any_array
+            || differences.map_or_else(|| has(None), |all| all.iter().any(|&one| has(Some(one))))
     }
 }
 

@@ -26,9 +26,12 @@ fn encode(expressions: &[[u8; 2]], regions: &[&[u8]]) -> Vec<u8> {
 
 /// The pairs of counters that must keep their order.
 fn pairs(mapping: Vec<u8>) -> Option<Vec<(usize, usize)>> {
-    let after = Subtractions::of([Some(mapping)].into_iter(), 4)?.after;
-    let pairs = (0..4).flat_map(|second| after[second].ones().map(move |first| (first, second)));
-    Some(pairs.collect())
+    let effects = effects([Some(mapping)].into_iter(), 4)?;
+    let all = (0..4).flat_map(|second| (0..4).map(move |first| (first, second)));
+    let is_kept = |&(first, second): &(usize, usize)| {
+        overlap(&effects[first].raises, &effects[second].lowers)
+    };
+    Some(all.filter(is_kept).collect())
 }
 
 #[test]

@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use fastrand::Rng;
 use instrlower_format::share::{self, ArrayIndex, Credit};
 
@@ -95,6 +97,54 @@ fn every_wanted_edge_is_recovered_from_edges_that_can_be_counted() {
         );
     }
     assert!(moved > 100, "only {moved} derivations moved a counter");
+}
+
+/// Whether the counts could come from one walk from OUTSIDE that takes unwanted edges at will.
+fn is_a_walk(edges: &Edges, counts: Vec<u64>) -> bool {
+    let mut seen = HashSet::new();
+    let mut pending = vec![(OUTSIDE, counts)];
+    while let Some((node, left)) = pending.pop() {
+        if left.iter().all(|&count| count == 0) {
+            return true;
+        }
+        if !seen.insert((node, left.clone())) {
+            continue;
+        }
+        for (index, edge) in edges.iter().enumerate() {
+            let mut left = left.clone();
+            if edge.ends[0] == node && left[index] >= u64::from(edge.is_wanted) {
+                left[index] -= u64::from(edge.is_wanted);
+                pending.push((edge.ends[1], left));
+            }
+        }
+    }
+    false
+}
+
+#[test]
+fn code_that_is_interrupted_anywhere_yields_the_counts_of_a_walk() {
+    let mut strays_otherwise = 0;
+    for seed in 0..3000 {
+        let mut rng = Rng::with_seed(seed);
+        let nodes = rng.usize(2..12);
+        let (edges, _) = random_network(&mut rng, nodes);
+        let (careful, careless) = (derive(nodes, &edges, true), derive(nodes, &edges, false));
+        let (mut node, mut counts) = (OUTSIDE, vec![0; edges.len()]);
+        for _ in 0..6 {
+            let ways_on: Vec<_> = (0..edges.len())
+                .filter(|&e| edges[e].ends[0] == node)
+                .collect();
+            let taken = rng.choice(ways_on).unwrap();
+            counts[taken] += 1;
+            node = edges[taken].ends[1];
+            assert!(is_a_walk(&edges, recover(&careful, &counts)), "seed {seed}");
+            strays_otherwise += usize::from(!is_a_walk(&edges, recover(&careless, &counts)));
+            if node == OUTSIDE {
+                break;
+            }
+        }
+    }
+    assert!(strays_otherwise > 100, "only {strays_otherwise} strays");
 }
 
 #[test]
