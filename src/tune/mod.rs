@@ -1,6 +1,7 @@
 //! Moves markers out of the optimiser's way, so that it can do what it would to plain code.
 
 mod if_conversion;
+mod lead;
 mod loops;
 mod merging;
 mod narrowing;

@@ -24,6 +24,7 @@ use log::debug;
 use petgraph::algo::toposort;
 use petgraph::graph::DiGraph;
 
+use super::lead;
 use super::loops::{self, Loop, Obstacle};
 use super::narrowing::{Narrowing, Strip};
 use crate::config::settings::PromotionSettings;
@@ -86,6 +87,7 @@ impl Promoter {
                     let narrow =
                         |&header| Narrowing::plan(module, header, &loops[&header], analyses);
                     promotion.narrowings = nest.filter_map(narrow).collect();
+                    promotion.lead = lead::of(module, &markers, order, body);
                     debug!("promoted {}", name());
                     covered.extend(&body.inner);
                     promotions.push(promotion);
@@ -155,6 +157,8 @@ struct Promotion {
     flushes: Vec<(Marker, SumIndex)>,
     markers: Vec<Marker>,
     narrowings: Vec<Narrowing>,
+    /// See [`lead`].
+    lead: Vec<Marker>,
 }
 
 impl Promotion {
@@ -218,6 +222,7 @@ impl Promotion {
             flushes: sort_flushes(module, order, flushes).ok_or(Obstacle::NoSafeOrder)?,
             markers: body.markers.clone(),
             narrowings: Vec::new(),
+            lead: Vec::new(),
         })
     }
 
@@ -234,14 +239,25 @@ impl Promotion {
             total
         };
         let tallies: IndexVec<SumIndex, _> = self.sums.iter().map(keep).collect();
+        let before = Cursor::before(module, self.preheader.terminator());
+        let mut in_advance: HashMap<Pointer, Int> = HashMap::new();
+        for marker in &self.lead {
+            marker::emit(&before, marker.addition());
+            let amount = in_advance.entry(marker.counter()).or_insert(module.i64(0));
+            *amount = amount.const_add(marker.step());
+        }
         for position in self.exits {
             let cursor = Cursor::before(module, position);
             let totals: IndexVec<SumIndex, _> =
                 tallies.iter().map(|tally| tally.read(&cursor)).collect();
             for &(marker, sum) in &self.flushes {
+                let step = match in_advance.get(&marker.counter()) {
+                    Some(amount) => cursor.add(totals[sum], amount.const_neg()),
+                    None => totals[sum],
+                };
                 let flush = Addition {
                     counter: marker.counter(),
-                    step: totals[sum],
+                    step,
                     atomic: marker.atomic || always_atomic,
                 };
                 marker::emit(&cursor, flush);

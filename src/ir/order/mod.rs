@@ -52,8 +52,8 @@ struct Effects {
 pub struct Order {
     /// By name, since the optimiser may erase an array.
     indices: HashMap<Vec<u8>, ArrayIndex>,
-    /// The effects of each counter. Where they are not known, all updates keep their order.
-    arrays: IndexVec<ArrayIndex, Option<Vec<Effects>>>,
+    /// Where they are not known, all updates keep their order.
+    arrays: IndexVec<ArrayIndex, Option<Subtractions>>,
 }
 
 impl Order {
@@ -71,7 +71,7 @@ impl Order {
         for (array, name_hash, length) in arrays {
             if let Some(records) = records.get(&name_hash) {
                 let mappings = records.iter().map(|r| r.string_field(MAPPING_FIELD));
-                order.insert(array, effects(mappings, length));
+                order.insert(array, Subtractions::of(mappings, length));
             }
         }
         order
@@ -82,8 +82,8 @@ impl Order {
         self.insert(array, None);
     }
 
-    fn insert(&mut self, array: Variable, effects: Option<Vec<Effects>>) {
-        let index = self.arrays.push(effects);
+    fn insert(&mut self, array: Variable, subtractions: Option<Subtractions>) {
+        let index = self.arrays.push(subtractions);
         self.indices.insert(array.name(), index);
     }
 
@@ -106,7 +106,7 @@ impl Order {
     }
 
     fn effects(&self, term: Term) -> Option<&Effects> {
-        self.arrays[term.array?].as_ref()?.get(term.index)
+        self.arrays[term.array?].as_ref()?.effects.get(term.index)
     }
 
     /// Whether `first` raises a count that `second` lowers.
@@ -119,6 +119,16 @@ impl Order {
                 (Some(first), Some(second)) => overlap(&first.raises, &second.lowers),
                 _ => first.index != second.index,
             }
+    }
+
+    /// Whether `term` raises a count that some counter outside `terms` lowers.
+    pub fn raises_what_others_lower(&self, term: Term, terms: &HashSet<Term>) -> bool {
+        let Some(known) = term.array.and_then(|array| self.arrays[array].as_ref()) else {
+            return true;
+        };
+        let raised = known.effects[term.index].raises.iter();
+        let mut lowering = raised.flat_map(|&difference| &known.lowered_by[difference]);
+        lowering.any(|&index| !terms.contains(&Term { index, ..term }))
     }
 
     /// Whether an update may move up, past these earlier ones.
@@ -143,25 +153,37 @@ fn overlap(first: &[Difference], second: &[Difference]) -> bool {
     first.iter().any(|one| second.binary_search(one).is_ok())
 }
 
-/// The effects of each of a function's counters. `None` if a mapping cannot be read.
-fn effects(
-    mappings: impl Iterator<Item = Option<Vec<u8>>>,
-    counters: usize,
-) -> Option<Vec<Effects>> {
-    let mut counts = Vec::new();
-    for mapping in mappings {
-        counts.extend(mapping::counts(&mapping?)?);
-    }
-    counts.retain(|terms| terms.values().any(|&coefficient| coefficient < 0));
-    let mut effects = vec![Effects::default(); counters];
-    for (difference, terms) in IndexVec::from_vec(counts).iter_enumerated() {
-        // A counter whose code the front end dropped may lie beyond the array.
-        for (&index, &coefficient) in terms.range(..counters) {
-            let Effects { raises, lowers } = &mut effects[index];
-            if coefficient > 0 { raises } else { lowers }.push(difference);
+/// One function's differences.
+struct Subtractions {
+    /// Of each counter.
+    effects: Vec<Effects>,
+    lowered_by: IndexVec<Difference, Vec<usize>>,
+}
+
+impl Subtractions {
+    /// `None` if a mapping cannot be read.
+    fn of(mappings: impl Iterator<Item = Option<Vec<u8>>>, counters: usize) -> Option<Self> {
+        let mut effects = vec![Effects::default(); counters];
+        let mut lowered_by = IndexVec::new();
+        for mapping in mappings {
+            for terms in mapping::counts(&mapping?)? {
+                // A counter whose code the front end dropped may lie beyond the array.
+                let with_sign = |sign| {
+                    let terms = terms.range(..counters);
+                    terms.filter_map(move |(&index, by)| (by.signum() == sign).then_some(index))
+                };
+                if with_sign(-1).next().is_some() {
+                    let difference = lowered_by.push(with_sign(-1).collect());
+                    with_sign(1).for_each(|index| effects[index].raises.push(difference));
+                    with_sign(-1).for_each(|index| effects[index].lowers.push(difference));
+                }
+            }
         }
+        Some(Self {
+            effects,
+            lowered_by,
+        })
     }
-    Some(effects)
 }
 
 /// The differences that any of some counters is a term of.

@@ -26,7 +26,7 @@ fn encode(expressions: &[[u8; 2]], regions: &[&[u8]]) -> Vec<u8> {
 
 /// The pairs of counters that must keep their order.
 fn pairs(mapping: Vec<u8>) -> Option<Vec<(usize, usize)>> {
-    let effects = effects([Some(mapping)].into_iter(), 4)?;
+    let effects = Subtractions::of([Some(mapping)].into_iter(), 4)?.effects;
     let all = (0..4).flat_map(|second| (0..4).map(move |first| (first, second)));
     let is_kept = |&(first, second): &(usize, usize)| {
         overlap(&effects[first].raises, &effects[second].lowers)

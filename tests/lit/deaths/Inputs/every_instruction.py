@@ -2,15 +2,18 @@
 
 Stops a program after every instruction, and demands that no count which llvm-cov derives is then
 negative. Where the built-in lowering makes one negative, ours must not make it any lower.
+With --longest-wrap=N, nor may it last for over N instructions where the built-in's lasts for few.
 
 PROGRAM is a source file that calls `step_through`, or with --seeds the suffix of random ones.
 """
 
 import argparse
+import itertools
 import json
 import struct
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import derived
@@ -47,7 +50,9 @@ class Run:
         self.work = work
         output = subprocess.check_output("./a.out", cwd=work, env={"LLVM_PROFILE_FILE": "end"})
         (size,) = struct.unpack_from("<Q", output)
-        self.profiles = [output[at : at + size] for at in range(8, len(output), size)]
+        stops = list(struct.iter_unpack(f"<Q{size}s", output[8:]))
+        self.profiles = [raw for _, raw in stops]
+        self.lifetimes = [end - start for (start, _), (end, _) in itertools.pairwise(stops)]
         execute(["llvm-objcopy", "--dump-section=__llvm_covfun=covfun", "a.out", "copy"], work)
         self.formulas = derived.read_formulas((work / "covfun").read_bytes())
         places = derived.counter_places(self.profiles[0])
@@ -70,6 +75,13 @@ class Run:
                     if value < lowest.get((function, formula), (0,))[0]:
                         lowest[function, formula] = value, raw
         return lowest
+
+    def long_wraps(self, longest):
+        """The counts that are negative for more instructions than this, in all."""
+        durations = Counter()
+        for raw, lifetime in zip(self.profiles, self.lifetimes, strict=False):
+            durations.update({count: lifetime for count, n in self.counts(raw).items() if n < 0})
+        return {count for count, duration in durations.items() if duration > longest}
 
     def confirm(self, raw):
         """Demands that llvm-cov finds the same counts in this profile. Tells whether one wrapped."""
@@ -115,6 +127,9 @@ def check(settings, source):
             if value < floors.get(count, 0):
                 assert ours.confirm(raw)
                 sys.exit(f"{label}: {count} falls to {value} in {settings.work}/stop.profdata")
+        if longest := settings.longest_wrap:
+            if wraps := ours.long_wraps(longest) - builtin.long_wraps(longest // 2):
+                sys.exit(f"{label}: {wraps} stay negative")
         print(f"{label}: {len(ours.profiles)} profiles")
 
 
@@ -124,6 +139,7 @@ def main():
         parser.add_argument(name, required=True)
     parser.add_argument("--options", action="append", required=True)
     parser.add_argument("--seeds")
+    parser.add_argument("--longest-wrap", type=int)
     parser.add_argument("program")
     parser.add_argument("flags", nargs=argparse.REMAINDER)
     settings = parser.parse_args()

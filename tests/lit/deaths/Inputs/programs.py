@@ -42,7 +42,7 @@ unsafe extern "C" { fn step_through(work: extern "C" fn()); }
 RUST_MAIN = """\
 extern "C" fn work() {
     let mut data = black_box(std::array::from_fn(|i| (i as u32 + 9).pow(5) >> 3));
-    for round in 1..black_box(5u32) {
+    for round in 1..black_box(4u32) {
         for function in black_box(FUNCTIONS) {
             data[round as usize] += function(round * 7919 + data[1], data[2] >> round, &mut data);
         }
@@ -84,7 +84,7 @@ class RustFunction:
         return "{\n" + "\n".join(statements) + "\n}"
 
     def statement(self, depth, is_in_loop):
-        kind = self.rng.randrange(9 if depth else 3)
+        kind = self.rng.randrange(10 if depth else 3)
         if kind < 2:
             return f"{self.rng.choice('abc')} += {self.value()};"
         if kind == 2:
@@ -98,10 +98,14 @@ class RustFunction:
                 f"match {self.value(0)} % 4 {{ 0 => {first}, 1 => {second}, _ => c += 1 }}",
             ][kind - 3]
         limit, body = f"{self.value(0)} % 7", self.block(depth - 1, True)
+        if depth == 1 and self.callees:
+            limit += " + 25"
+        straight = body.replace("continue", "b += 1")
         return [
             f"for i in 0..{limit} {{ c += i; {body} }}",
             f"for x in data.clone().iter().take(({limit}) as usize) {{ a ^= x; {body} }}",
             f"let mut n = {limit}; while n > 0 {{ n -= 1; b += n; {body} }}",
+            f"let mut n = {limit}; loop {{ {straight} if n == 0 {{ break; }} n -= 1; }}",
         ][kind - 6]
 
 

@@ -1,5 +1,6 @@
 // Runs a function one instruction at a time, and prints each distinct raw profile that a signal
-// handler would write on the way. Build it without instrumentation.
+// handler would write on the way, after the number of its instruction. Build it without
+// instrumentation.
 
 #include <signal.h>
 #include <stdint.h>
@@ -10,13 +11,15 @@
 uint64_t __llvm_profile_get_size_for_buffer(void);
 int __llvm_profile_write_buffer(char *);
 
-static uint64_t size;
+static uint64_t size, instructions;
 static char *now, *before;
 
 static void print_if_changed(int signal) {
   if (__llvm_profile_write_buffer(now))
     abort();
+  instructions++;
   if (memcmp(now, before, size)) {
+    fwrite(&instructions, sizeof instructions, 1, stdout);
     fwrite(now, size, 1, stdout);
     memcpy(before, now, size);
   }
