@@ -14,7 +14,7 @@ use inkwell::llvm_sys::target::{LLVMGetModuleDataLayout, LLVMIntPtrTypeInContext
 use inkwell::llvm_sys::{LLVMOpcode, core as c};
 use inkwell::module::Linkage;
 use inkwell::types::{ArrayType, AsTypeRef, BasicType, FunctionType, PointerType};
-use inkwell::values::{AsValueRef, BasicValue};
+use inkwell::values::{AnyValue, AsValueRef, BasicValue};
 
 use super::handles::{Function, Global, Int, IntType, Pointer, Value, Variable};
 use super::shim::{self, text};
@@ -96,6 +96,12 @@ impl Module {
     pub fn platform(&self) -> Platform {
         // SAFETY: the module is live, and both sides declare the struct alike.
         unsafe { shim::instrlower_platform(self.as_mut_ptr()) }
+    }
+
+    /// Whether `llvm.ident` names this compiler.
+    pub fn is_made_by(&self, compiler: &str) -> bool {
+        let mut idents = self.0.get_global_metadata("llvm.ident").into_iter();
+        idents.any(|ident| ident.print_to_string().to_string().contains(compiler))
     }
 
     /// The value of an integer module flag, or 0.

@@ -8,19 +8,45 @@ use std::collections::HashMap;
 
 use super::loops::Loop;
 use crate::ir::marker::{Marker, Markers};
-use crate::ir::order::Order;
+use crate::ir::order::{Order, Term};
 use crate::llvm::{BlockExt, Module};
 
-/// The markers to make once in advance, in order. Each has a constant step, and is sure to run.
-pub fn of(module: &Module, markers: &Markers, order: &Order, body: &Loop) -> Vec<Marker> {
-    let term = |marker: &Marker| order.term(module, marker.counter());
+/// A deep nest needs one for each level.
+const MOST_MARKERS: usize = 16;
+
+/// The markers to make once in advance, in order. `None` if a count may stay negative all the same.
+pub fn of(module: &Module, markers: &Markers, order: &Order, body: &Loop) -> Option<Vec<Marker>> {
+    let terms = body
+        .markers
+        .iter()
+        .map(|marker| order.term(module, marker.counter()));
+    let pending = terms.flatten().collect();
+    let (mut lead, mut made) = (Vec::new(), Vec::new());
+    let mut candidates = candidates(module, markers, order, body)
+        .into_iter()
+        .take(MOST_MARKERS);
+    while order.may_be_in_debt(&made, &pending) {
+        let (marker, term) = candidates.next()?;
+        made.push((term, marker.step().get_sign_extended_constant()?));
+        lead.push(marker);
+    }
+    Some(lead)
+}
+
+/// The markers that have a constant step, are sure to run, and may move up to the loop's start.
+fn candidates(
+    module: &Module,
+    markers: &Markers,
+    order: &Order,
+    body: &Loop,
+) -> Vec<(Marker, Term)> {
     let position: HashMap<_, _> = body.blocks.iter().copied().zip(0..).collect();
     let (mut lead, mut passed) = (Vec::new(), Vec::new());
     let (mut farthest_jump, mut repeating) = (0, 0);
     for (here, &block) in body.blocks.iter().enumerate() {
         let is_sure_to_run = farthest_jump <= here;
         for marker in markers.in_block(block) {
-            let Some(term) = term(&marker) else {
+            let Some(term) = order.term(module, marker.counter()) else {
                 continue;
             };
             if is_sure_to_run && marker.step().is_const() && order.may_hoist(Some(term), &passed) {
@@ -39,10 +65,5 @@ pub fn of(module: &Module, markers: &Markers, order: &Order, body: &Loop) -> Vec
             }
         }
     }
-
-    let inside = body.markers.iter().filter_map(term).collect();
-    let needed =
-        (lead.iter()).rposition(|&(_, term)| order.raises_what_others_lower(term, &inside));
-    lead.truncate(needed.map_or(0, |last| last + 1));
-    lead.into_iter().map(|(marker, _)| marker).collect()
+    lead
 }

@@ -29,6 +29,8 @@ pub enum Obstacle {
         "a death between its sums' stores could wrap a count, in whichever order they are made"
     )]
     NoSafeOrder,
+    #[error("a count that llvm-cov derives could be negative for as long as it runs")]
+    NegativeCount,
     #[error("the host's settings forbid it")]
     Forbidden,
 }

@@ -81,13 +81,12 @@ impl Promoter {
                 continue;
             }
             let name = || format!("loop {number} of {}", function.display_name());
-            match Promotion::new(module, header, body, host, order, analyses) {
+            match Promotion::new(module, &markers, header, body, host, order, analyses) {
                 Ok(mut promotion) => {
                     let nest = body.inner.iter().chain([&header]);
                     let narrow =
                         |&header| Narrowing::plan(module, header, &loops[&header], analyses);
                     promotion.narrowings = nest.filter_map(narrow).collect();
-                    promotion.lead = lead::of(module, &markers, order, body);
                     debug!("promoted {}", name());
                     covered.extend(&body.inner);
                     promotions.push(promotion);
@@ -164,6 +163,7 @@ struct Promotion {
 impl Promotion {
     fn new(
         module: &Module,
+        markers: &Markers,
         header: Block,
         body: &Loop,
         host: PromotionSettings,
@@ -222,7 +222,7 @@ impl Promotion {
             flushes: sort_flushes(module, order, flushes).ok_or(Obstacle::NoSafeOrder)?,
             markers: body.markers.clone(),
             narrowings: Vec::new(),
-            lead: Vec::new(),
+            lead: lead::of(module, markers, order, body).ok_or(Obstacle::NegativeCount)?,
         })
     }
 

@@ -54,6 +54,8 @@ pub struct Order {
     indices: HashMap<Vec<u8>, ArrayIndex>,
     /// Where they are not known, all updates keep their order.
     arrays: IndexVec<ArrayIndex, Option<Subtractions>>,
+    /// Whether a count can be -1 even in the source's order. rustc's can, and clang's cannot.
+    has_debts: bool,
 }
 
 impl Order {
@@ -67,7 +69,10 @@ impl Order {
                 records.entry(name_hash).or_default().push(record);
             }
         }
-        let mut order = Self::default();
+        let mut order = Self {
+            has_debts: module.is_made_by("rustc"),
+            ..Self::default()
+        };
         for (array, name_hash, length) in arrays {
             if let Some(records) = records.get(&name_hash) {
                 let mappings = records.iter().map(|r| r.string_field(MAPPING_FIELD));
@@ -121,14 +126,33 @@ impl Order {
             }
     }
 
-    /// Whether `term` raises a count that some counter outside `terms` lowers.
-    pub fn raises_what_others_lower(&self, term: Term, terms: &HashSet<Term>) -> bool {
-        let Some(known) = term.array.and_then(|array| self.arrays[array].as_ref()) else {
-            return true;
-        };
-        let raised = known.effects[term.index].raises.iter();
-        let mut lowering = raised.flat_map(|&difference| &known.lowered_by[difference]);
-        lowering.any(|&index| !terms.contains(&Term { index, ..term }))
+    /// Whether a count that `pending` updates would raise may be negative until they are made, once
+    /// those of `made` are. `made` are among `pending`, and each has its step.
+    pub fn may_be_in_debt(&self, made: &[(Term, i64)], pending: &HashSet<Term>) -> bool {
+        if !self.has_debts {
+            return false;
+        }
+        let mut gains: HashMap<_, i64> = HashMap::new();
+        for &(term, step) in made {
+            let Some(Effects { raises, lowers }) = self.effects(term) else {
+                return true;
+            };
+            for (differences, gain) in [(raises, step), (lowers, -step)] {
+                for &difference in differences {
+                    *gains.entry((term.array, difference)).or_default() += gain;
+                }
+            }
+        }
+        pending.iter().any(|&term| {
+            let Some(known) = term.array.and_then(|array| self.arrays[array].as_ref()) else {
+                return true;
+            };
+            known.effects[term.index].raises.iter().any(|&difference| {
+                let mut lowering = known.lowered_by[difference].iter();
+                let may_owe = lowering.any(|&index| !pending.contains(&Term { index, ..term }));
+                gains.get(&(term.array, difference)).unwrap_or(&0) < &i64::from(may_owe)
+            })
+        })
     }
 
     /// Whether an update may move up, past these earlier ones.
