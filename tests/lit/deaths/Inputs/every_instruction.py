@@ -17,7 +17,7 @@ from collections import Counter
 from pathlib import Path
 
 import derived
-import programs
+import stepped_programs
 from compare import execute
 
 STEPPER = Path(__file__).resolve().with_name("stepper.c")
@@ -84,7 +84,7 @@ class Run:
         return {count for count, duration in durations.items() if duration > longest}
 
     def confirm(self, raw):
-        """Demands that llvm-cov finds the same counts in this profile. Tells whether one wrapped."""
+        """Demands that llvm-cov finds the same counts in a profile. Tells whether one wrapped."""
         (self.work / "stop.profraw").write_bytes(raw)
         execute(["llvm-profdata", "merge", "stop.profraw", "-o", "stop.profdata"], self.work)
         report = execute(["llvm-cov", "export", "a.out", "-instr-profile=stop.profdata"], self.work)
@@ -127,9 +127,9 @@ def check(settings, source):
             if value < floors.get(count, 0):
                 assert ours.confirm(raw)
                 sys.exit(f"{label}: {count} falls to {value} in {settings.work}/stop.profdata")
-        if longest := settings.longest_wrap:
-            if wraps := ours.long_wraps(longest) - builtin.long_wraps(longest // 2):
-                sys.exit(f"{label}: {wraps} stay negative")
+        longest = settings.longest_wrap
+        if longest and (wraps := ours.long_wraps(longest) - builtin.long_wraps(longest // 2)):
+            sys.exit(f"{label}: {wraps} stay negative")
         print(f"{label}: {len(ours.profiles)} profiles")
 
 
@@ -150,7 +150,8 @@ def main():
         return
     first, last = map(int, settings.seeds.split(".."))
     assert first <= last, "no seeds"
-    write = programs.rust_program if settings.program == "rs" else programs.c_program
+    is_rust = settings.program == "rs"
+    write = stepped_programs.rust_program if is_rust else stepped_programs.c_program
     for seed in range(first, last + 1):
         source = settings.work / f"seed{seed}.{settings.program}"
         source.write_text(write(seed))
