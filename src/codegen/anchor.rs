@@ -46,6 +46,9 @@ pub fn anchor_addresses(module: &Module, code: CodeGeneration) {
         && code.is_small
         // GNU as cannot read the distances.
         && code.writes_object
+        // GlobalISel takes them for addresses, and the program crashes.
+        && !code.uses_global_isel
+        && !cl_opt::is_given("global-isel")
         && !code.splits_functions
         && !SPLITTING_SETTINGS.into_iter().any(cl_opt::is_given);
     let has_counters = module.variables().any(is_counter_array);

@@ -1,12 +1,14 @@
 //! Every difference between target architectures that the stages care about.
 
+use instrlower_format::symbol;
+
 use crate::llvm::{Assembly, Platform};
 
 pub struct Architecture {
     /// Whether `crates/runtime` supports it, on Linux with glibc.
     pub has_threads_runtime: bool,
-    /// Calls the runtime's claim, `$0`, where the code generator cannot see a call. One that it
-    /// could see would make every function set up a frame on entry.
+    /// Enters the runtime's claim where the code generator cannot see a call. One that it could see
+    /// would make every function set up a frame on entry. Its operand is the claim's declaration.
     pub inline_claim: Option<Assembly>,
     /// Whether position-independent ELF code is shorter with one base register for all counters.
     pub gains_by_anchoring: bool,
@@ -16,9 +18,16 @@ pub struct Architecture {
 
 const X86_64: Architecture = Architecture {
     has_threads_runtime: true,
-    // It steps over the red zone, and the runtime preserves every register but the flags.
+    // It puts the return address in %r11 and jumps, since moving the stack pointer past the red zone
+    // would confuse unwinders. The bytes are `lea rel32(%rip), %r11`, in either assembly dialect.
     inline_claim: Some(Assembly {
-        text: concat!("leaq .Linstrlower.claimed${:uid}(%rip), %r11; jmp ", instrlower_format::symbol!(claim_slab_by_jump), "; .Linstrlower.claimed${:uid}:"),
+        text: concat!(
+            ".byte 0x4c, 0x8d, 0x1d\n",
+            ".long .Linstrlower_claimed${:uid} - . - 4\n",
+            "jmp ",
+            symbol!(claim_slab_by_jump),
+            "\n.Linstrlower_claimed${:uid}:"
+        ),
         constraints: "X,~{r11},~{flags},~{memory}",
     }),
     gains_by_anchoring: true,

@@ -7,7 +7,7 @@
 //!   %1 = icmp eq i64 %profc_bias, 0
 //!   br i1 %1, label %claim, label %counting
 //! claim:
-//!   call void asm sideeffect "... call $0 ...", "..."(ptr @__instrlower_claim_slab__...)
+//!   call void asm sideeffect "... jmp ...", "..."(ptr @__instrlower_claim_slab__...)
 //!   ; ... and load the bias again
 //! ```
 

@@ -17,6 +17,7 @@ use crate::config::options::Options;
 use crate::config::release::BUILT_IN_PASS;
 use crate::config::settings::{self, CountingSettings};
 use crate::expand::{self, thread_bias};
+use crate::ir::bias::{self, BiasedSection};
 use crate::ir::order::Order;
 use crate::llvm::{Analyses, Function, FunctionPoint, Module, ModulePoint, PassBuilder, Pipeline};
 use crate::lower::{self, runtime_calls, scan};
@@ -131,6 +132,10 @@ impl Passes {
     fn after_built_in(&self, module: &Module) -> Result<()> {
         let built_in_is_atomic = self.takeover.take().map(|takeover| takeover.end(module));
         let options = read_options_and_redirect(module)?;
+        if options.threads {
+            // A program that counts nothing does not link our runtime, and leaves `%c` to LLVM's.
+            bias::allow_continuous_mode(module, BiasedSection::Counters);
+        }
         let Some(built_in_is_atomic) = built_in_is_atomic else {
             return Ok(());
         };

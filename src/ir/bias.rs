@@ -117,11 +117,15 @@ pub fn resolve(module: &Module, load: impl FnOnce(&Requests)) {
     load(&requests);
     for (section, placeholder) in placeholders {
         placeholder.erase();
-        // LLVM's runtime accepts `%c` only if the program defines these.
-        let variable = section.process_variable(module);
-        if !variable.is_used() {
-            module.append_to(UsedList::CompilerUsed, [variable]);
-        }
+        allow_continuous_mode(module, section);
+    }
+}
+
+/// LLVM's runtime accepts `%c` only if the program defines a bias.
+pub fn allow_continuous_mode(module: &Module, section: BiasedSection) {
+    let variable = section.process_variable(module);
+    if !variable.is_used() {
+        module.append_to(UsedList::CompilerUsed, [variable]);
     }
 }
 

@@ -51,7 +51,8 @@ fn declare(module: &Module) -> Function {
     module.declare(symbol!(claim_slab), kind, |callee| {
         callee.set_calling_convention(CONVENTION);
         callee.set_visibility(GlobalVisibility::Hidden);
-        for name in ["cold", "nounwind"] {
+        // Without the last, DataFlowSanitizer would rename it.
+        for name in ["cold", "nounwind", "disable_sanitizer_instrumentation"] {
             callee.add_attribute(AttributeLoc::Function, module.attribute(name));
         }
     })

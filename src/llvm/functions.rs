@@ -1,9 +1,12 @@
 //! The methods of functions.
 
 use std::collections::HashSet;
+use std::ptr;
 
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::llvm_sys::LLVMCallConv;
+use inkwell::llvm_sys::comdat::LLVMSetComdat;
+use inkwell::module::Linkage;
 use inkwell::types::FunctionType;
 use inkwell::values::{AsValueRef, FunctionValue};
 
@@ -57,6 +60,25 @@ impl Function {
     pub fn is_address_taken(self) -> bool {
         // SAFETY: the function is live.
         unsafe { shim::instrlower_is_address_taken(self.as_value_ref()) }
+    }
+
+    /// Whether LLVM knows its name and type as those of a C or C++ library's function.
+    pub fn is_library_function(self) -> bool {
+        // SAFETY: the function is live. LLVM must not be asked about an intrinsic.
+        !self.is_intrinsic() && unsafe { shim::instrlower_is_library_function(self.as_value_ref()) }
+    }
+
+    /// Adds a copy that only this module sees, after all other functions.
+    pub fn local_copy(self) -> Self {
+        assert!(!self.is_declaration());
+        // SAFETY: the function is live and has a body, and a function may have no comdat.
+        let copy = unsafe {
+            let copy = shim::instrlower_clone_function(self.as_value_ref());
+            LLVMSetComdat(copy, ptr::null_mut());
+            Self::cast(copy).expect("a function")
+        };
+        copy.set_linkage(Linkage::Internal);
+        copy
     }
 
     /// Every direct call of this function.

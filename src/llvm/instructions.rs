@@ -26,6 +26,8 @@ pub trait InstructionExt: Copy {
     fn is_call(self) -> bool;
     /// The function that this calls directly, if it is a call.
     fn callee(self) -> Option<Function>;
+    /// Panics unless this directly calls a function of the same type.
+    fn set_callee(self, callee: Function);
     /// Whether this is a call that has the attribute, itself or through its callee.
     fn call_has_attribute(self, name: &str) -> bool;
     /// Whether this is a call whose attributes say that it returns, and does not unwind.
@@ -84,6 +86,15 @@ impl InstructionExt for Instruction {
         }
         // SAFETY: it is a live call.
         unsafe { Function::cast(c::LLVMGetCalledValue(self.as_value_ref())) }
+    }
+
+    fn set_callee(self, callee: Function) {
+        assert!(
+            self.callee()
+                .is_some_and(|old| old.signature() == callee.signature())
+        );
+        // The callee is a call's last operand.
+        self.set_operand(self.get_num_operands() - 1, callee.address());
     }
 
     fn call_has_attribute(self, name: &str) -> bool {

@@ -24,6 +24,7 @@
 #include <llvm/Support/Signals.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 using namespace llvm;
@@ -68,7 +69,7 @@ struct Platform {
 };
 
 struct CodeGeneration {
-  bool writes_object, is_position_independent, is_small, splits_functions;
+  bool writes_object, is_position_independent, is_small, splits_functions, uses_global_isel;
 };
 
 template <typename Type> Type value_of(cl::Option *option) {
@@ -245,7 +246,8 @@ CodeGeneration instrlower_code_generation(TargetMachine &machine, CodeGenFileTyp
   return {int(output) == LLVMObjectFile, machine.isPositionIndependent(),
           machine.getCodeModel() == CodeModel::Small,
           machine.Options.EnableMachineFunctionSplitter ||
-              machine.getBBSectionsType() != BasicBlockSection::None};
+              machine.getBBSectionsType() != BasicBlockSection::None,
+          bool(machine.Options.EnableGlobalISel)};
 }
 
 // Modules and globals
@@ -306,6 +308,15 @@ bool instrlower_has_type_metadata(GlobalObject &global) {
   return global.hasMetadata(LLVMContext::MD_type);
 }
 bool instrlower_is_address_taken(Function &function) { return function.hasAddressTaken(); }
+bool instrlower_is_library_function(Function &function) {
+  LibFunc which;
+  TargetLibraryInfoImpl library{Triple(function.getParent()->getTargetTriple())};
+  return library.getLibFunc(function, which);
+}
+Function *instrlower_clone_function(Function &function) {
+  ValueToValueMapTy map;
+  return CloneFunction(&function, map);
+}
 bool instrlower_is_dso_local(GlobalValue &global) { return global.isDSOLocal(); }
 void instrlower_drop_dead_users(Constant &constant) { constant.removeDeadConstantUsers(); }
 void instrlower_erase_global(GlobalValue &global) { global.eraseFromParent(); }

@@ -42,4 +42,6 @@ pub struct CodeGeneration {
     pub is_small: bool,
     /// Whether one function's blocks may go to several sections.
     pub splits_functions: bool,
+    /// The option `-global-isel` can still turn it on.
+    pub uses_global_isel: bool,
 }

@@ -1,6 +1,7 @@
 //! Replaces the intrinsics of a whole module, with code or with markers.
 
 mod records;
+mod resolvers;
 pub mod runtime_calls;
 pub mod scan;
 mod value_profile;
@@ -18,10 +19,14 @@ use crate::config::strategy::{Bias, Strategy};
 use crate::ir::order::Order;
 use crate::ir::update::{self, Addition};
 use crate::ir::{claim, effects, marker};
-use crate::llvm::{Cursor, Function, Instruction, InstructionExt, Module};
+use crate::llvm::{Cursor, InstructionExt, Module};
 
 /// Afterwards the module still needs `expand`, if only for its bias loads.
 pub fn lower(module: &Module, strategy: Strategy) -> Result<Order> {
+    let before_thread_locals = match strategy.bias {
+        Bias::PerThread => resolvers::isolate(module),
+        _ => IndexSet::new(),
+    };
     let scan = scan::scan(module)?;
     let settings = LoweringSettings::read(module);
     settings::warn_of_settings_without_effect(module);
@@ -39,10 +44,8 @@ pub fn lower(module: &Module, strategy: Strategy) -> Result<Order> {
         });
     let order = Order::read(module, arrays);
     let counting: IndexSet<_> = scan.sites.iter().map(|site| site.call.function()).collect();
-    let mut before_thread_locals = IndexSet::new();
     if strategy.bias == Bias::PerThread && !counting.is_empty() {
         claim::require_runtime(module);
-        before_thread_locals = run_by_the_loader(module);
     }
     for site in &scan.sites {
         let function = site.call.function();
@@ -81,17 +84,6 @@ pub fn lower(module: &Module, strategy: Strategy) -> Result<Order> {
         variable.erase_if_unused();
     }
     Ok(order)
-}
-
-/// The functions that the loader may run before thread-locals work: resolvers, and what they call.
-fn run_by_the_loader(module: &Module) -> IndexSet<Function> {
-    let mut functions: IndexSet<_> = module.resolvers().into_iter().collect();
-    let mut next = 0;
-    while let Some(&function) = functions.get_index(next) {
-        next += 1;
-        functions.extend(function.instructions().filter_map(Instruction::callee));
-    }
-    functions
 }
 
 /// Also the way out after an error: a host that carries on must not meet an intrinsic.

@@ -5,6 +5,7 @@
 //! ```
 
 use inkwell::GlobalVisibility;
+use inkwell::attributes::AttributeLoc;
 use inkwell::module::Linkage;
 use instrlower_format::{symbol, with_redirected_functions};
 
@@ -31,6 +32,9 @@ pub fn redirect(module: &Module) -> bool {
                 // A weak reference stays weak.
                 ours.set_linkage(stock.linkage());
                 ours.set_visibility(GlobalVisibility::Hidden);
+                // DataFlowSanitizer would rename it.
+                let uninstrumented = module.attribute("disable_sanitizer_instrumentation");
+                ours.add_attribute(AttributeLoc::Function, uninstrumented);
             });
             stock.replace_with(ours);
             stock.erase();

@@ -40,7 +40,7 @@ pub fn emit(
         .chain(vtable_names)
         .collect();
 
-    let hook = unit.runtime_hook();
+    let hook = unit.runtime_hook(!records.is_empty());
     unit.register_at_start_up(&data, &others, names);
 
     // Where a record shares its fate with its counters, the linker may drop both with the function.

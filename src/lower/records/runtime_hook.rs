@@ -15,10 +15,14 @@ const RUNTIME: &str = symbol!(runtime_hook);
 
 impl Unit<'_> {
     /// A global that refers to the runtime, for the caller to keep alive.
-    pub(super) fn runtime_hook(&self) -> Option<Global> {
+    pub(super) fn runtime_hook(&self, has_counters: bool) -> Option<Global> {
         let (module, platform) = (self.module, &self.settings.platform);
         // On Linux and AIX the driver names the symbol to the linker.
         if platform.linux || platform.aix || module.variable(RUNTIME).is_some() {
+            return None;
+        }
+        // Fuchsia wants no runtime in a program that counts nothing.
+        if platform.fuchsia && !has_counters {
             return None;
         }
         let int = module.context().i32_type();
