@@ -36,12 +36,28 @@ pub fn redirect(module: &Module) -> bool {
                 let uninstrumented = module.attribute("disable_sanitizer_instrumentation");
                 ours.add_attribute(AttributeLoc::Function, uninstrumented);
             });
+            if stock.linkage() != Linkage::ExternalWeak {
+                require_stock_runtime(module);
+            }
             stock.replace_with(ours);
             stock.erase();
             changed = true;
         }
     }
     changed
+}
+
+/// Our runtime refers to LLVM's weakly. This takes the place of the call's own reference, which
+/// would have brought that runtime in, or failed the link.
+fn require_stock_runtime(module: &Module) {
+    const USER: &str = "instrlower.stock_runtime_user";
+    if module.variable(USER).is_none() {
+        let signature = module.pointer_type().fn_type(&[], false);
+        let wanted = module.declare(symbol!(stock get_filename), signature, |_| {});
+        let user = module.define(USER.as_bytes(), Linkage::Private, wanted.address());
+        user.set_constant();
+        module.append_to(UsedList::CompilerUsed, [user]);
+    }
 }
 
 /// A program that defines `__llvm_profile_runtime` starts the runtime itself, or not at all.

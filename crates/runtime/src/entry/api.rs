@@ -12,7 +12,17 @@ use crate::os::glibc;
 use crate::pool;
 use crate::slab::locked;
 
+/// A program that refers to a function weakly finds ours even where the stock one is missing.
+macro_rules! without_stock_return {
+    ($($result:expr)?) => {
+        if !stock::is_linked() {
+            return $($result)?;
+        }
+    };
+}
+
 pub extern "C" fn initialize() {
+    without_stock_return!();
     initialize_file();
     if !stock::is_continuous() {
         register_write_file_atexit();
@@ -20,17 +30,20 @@ pub extern "C" fn initialize() {
 }
 
 pub extern "C" fn initialize_file() {
+    without_stock_return!();
     destination::follow_environment();
     destination::settle();
 }
 
 pub extern "C" fn register_write_file_atexit() -> c_int {
+    without_stock_return!(-1);
     exit::register_write()
 }
 
 /// # Safety
 /// The pattern must be null or a terminated string.
 pub unsafe extern "C" fn set_filename(pattern: *const c_char) {
+    without_stock_return!();
     // SAFETY: the caller answers for the string.
     destination::set_pattern(unsafe { glibc::string(pattern) });
 }
@@ -38,6 +51,7 @@ pub unsafe extern "C" fn set_filename(pattern: *const c_char) {
 /// # Safety
 /// The file must be what the stock function takes.
 pub unsafe extern "C" fn set_file_object(file: *mut libc::FILE, merges: c_int) -> c_int {
+    without_stock_return!(-1);
     // SAFETY: the caller answers for the file.
     destination::set_file_object(!file.is_null(), || unsafe {
         stock::set_file_object(file, merges)
@@ -46,20 +60,24 @@ pub unsafe extern "C" fn set_file_object(file: *mut libc::FILE, merges: c_int) -
 
 /// The caller is about to read the counters.
 pub extern "C" fn begin_counters() -> usize {
+    without_stock_return!(IMAGE.counters.start);
     locked(gather::into_stock_counters);
     IMAGE.counters.start
 }
 
 pub extern "C" fn begin_bitmap() -> usize {
+    without_stock_return!(IMAGE.bitmap.start);
     locked(gather::into_stock_counters);
     IMAGE.bitmap.start
 }
 
 pub extern "C" fn write_file() -> c_int {
+    without_stock_return!(-1);
     save_or(stock::write_file)
 }
 
 pub extern "C" fn dump() -> c_int {
+    without_stock_return!(-1);
     save_or(stock::dump)
 }
 
@@ -77,12 +95,14 @@ fn save_or(stock_write: extern "C" fn() -> c_int) -> c_int {
 }
 
 pub extern "C" fn reset_counters() {
+    without_stock_return!();
     locked(gather::reset);
 }
 
 /// # Safety
 /// The buffer must have the size that `__llvm_profile_get_size_for_buffer` gives.
 pub unsafe extern "C" fn write_buffer(buffer: *mut u8) -> c_int {
+    without_stock_return!(-1);
     let Some(pool) = pool::current() else {
         locked(gather::into_stock_counters);
         // SAFETY: the caller answers for the buffer.

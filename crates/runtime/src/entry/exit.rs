@@ -68,6 +68,9 @@ extern "C" fn after_stock_write() {
 }
 
 pub extern "C" fn after_destructors() {
+    if !stock::is_linked() {
+        return;
+    }
     // The libraries' destructors are yet to run, and may call into the executable. A handler that is
     // registered now runs after them.
     // SAFETY: an executable is never unloaded.

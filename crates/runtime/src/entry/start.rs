@@ -1,13 +1,17 @@
 //! Start-up.
 
 use super::{claim, destination, exit, fork, unload};
-use crate::image::{IMAGE, constructors, elf};
-use crate::os::glibc::keeping_errno;
+use crate::image::{IMAGE, constructors, elf, stock};
+use crate::os::glibc::{environment, keeping_errno};
 use crate::os::map_budget;
+use crate::os::report::Warning;
 use crate::pool;
 
 pub extern "C" fn before_constructors() {
     keeping_errno(|| {
+        if !stock::is_linked() {
+            return warn_of_no_profile();
+        }
         unload::start();
         // Claiming now gets a file before the program can drop privileges or use up descriptors.
         claim::claim_slab();
@@ -27,6 +31,19 @@ pub extern "C" fn before_constructors() {
             after_constructors();
         }
     });
+}
+
+/// Silent unless a profile was asked for, since the program may be a build system's probe.
+fn warn_of_no_profile() {
+    static WARNING: Warning = Warning::new();
+    let has_counters = !IMAGE.counters.is_empty() && !IMAGE.is_started_by_hand();
+    if has_counters && let Some(pattern) = environment(c"LLVM_PROFILE_FILE") {
+        let cure = "link with -fprofile-instr-generate or -fprofile-generate";
+        WARNING.give(
+            pattern,
+            format_args!("counts are lost, since LLVM's profile runtime is missing; {cure}"),
+        );
+    }
 }
 
 /// The stock constructor, which is among the last, has now chosen its file and its time to write.

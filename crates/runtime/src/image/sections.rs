@@ -50,6 +50,7 @@ pub struct Image {
     stock_bitmap_bias: Option<&'static usize>,
     started_by_hand: Option<&'static u8>,
     no_write_at_exit: Option<&'static u8>,
+    pub(super) stock_get_filename: usize,
     pub(super) elf_header: Option<&'static Elf64_Ehdr>,
     /// GNU ld does not define it for a shared library.
     pub(super) constructors_end: usize,
@@ -86,6 +87,7 @@ core::arch::global_asm!(
         symbol!(process_bitmap_bias),
         symbol!(started_by_hand),
         symbol!(no_write_at_exit),
+        symbol!(stock get_filename),
         "__ehdr_start",
         "__init_array_end",
     ),

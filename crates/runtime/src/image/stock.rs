@@ -10,8 +10,6 @@ use crate::os::glibc;
 use crate::os::memory::page_size;
 
 unsafe extern "C" {
-    #[link_name = symbol!(stock get_version)]
-    pub safe fn version_word() -> u64;
     #[link_name = symbol!(stock register_write_file_atexit)]
     pub safe fn register_write_at_exit() -> c_int;
     #[link_name = symbol!(stock write_file)]
@@ -29,6 +27,8 @@ unsafe extern "C" {
     #[link_name = symbol!(stock get_dir_mode)]
     pub safe fn directory_mode() -> c_uint;
 
+    #[link_name = symbol!(stock get_version)]
+    safe fn get_version() -> u64;
     #[link_name = symbol!(stock get_filename)]
     safe fn get_filename() -> *mut c_char;
     #[link_name = symbol!(stock set_filename)]
@@ -43,6 +43,41 @@ unsafe extern "C" {
     safe fn has_dumped() -> c_int;
     #[link_name = symbol!(file_name)]
     static COMPILED_PATTERN: c_char;
+}
+
+// Flags that link this runtime also reach links that lack the stock one.
+macro_rules! weak {
+    ($($function:ident),*) => {
+        core::arch::global_asm!($(concat!(".weak ", symbol!(stock $function))),*);
+    };
+}
+weak!(
+    get_version,
+    register_write_file_atexit,
+    write_file,
+    dump,
+    reset_counters,
+    write_buffer,
+    initialize_file,
+    set_file_object,
+    get_dir_mode,
+    set_filename,
+    set_page_size,
+    enable_continuous_mode,
+    is_continuous_mode_enabled,
+    filename
+);
+core::arch::global_asm!(".weak lprofProfileDumped");
+
+/// Without the stock runtime there is no profile, and only `version_word` may be called. Its member
+/// that names files needs all the others that are used.
+pub fn is_linked() -> bool {
+    super::IMAGE.stock_get_filename != 0
+}
+
+/// Threads get slabs even where there is no profile.
+pub fn version_word() -> u64 {
+    if is_linked() { get_version() } else { 0 }
 }
 
 /// Whether the stock runtime would write the counters if asked.

@@ -34,7 +34,7 @@ pub fn replace(pool: Option<&'static Pool>) -> Option<&'static Pool> {
 
 /// Signals must be blocked, and the thread must have a slab.
 pub fn current_or_initial() -> Option<&'static Pool> {
-    if glibc::has_environment() && !IMAGE.is_started_by_hand() {
+    if stock::is_linked() && glibc::has_environment() && !IMAGE.is_started_by_hand() {
         decide_once(|| {
             let initial = stock::initial_pattern();
             if pattern::is_continuous(initial) {
