@@ -20,10 +20,13 @@ install(
 
 file(RELATIVE_PATH libdir_to_bindir "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_BINDIR}")
 configure_file(cmake/instrlower.pc.in pkgconfig/instrlower.pc @ONLY)
+set(AT @)
 foreach(option threads share)
   configure_file(cmake/instrlower-option.pc.in pkgconfig/instrlower-${option}.pc @ONLY)
+  configure_file(cmake/option.cfg.in instrlower/${option}.cfg @ONLY)
 endforeach()
-install(DIRECTORY "${PROJECT_BINARY_DIR}/pkgconfig" TYPE LIB)
+configure_file(cmake/link-runtime.rsp instrlower/link-runtime.rsp COPYONLY)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/pkgconfig" "${PROJECT_BINARY_DIR}/instrlower" TYPE LIB)
 
 set(CPACK_GENERATOR TGZ)
 find_program(INSTRLOWER_DPKG_SHLIBDEPS dpkg-shlibdeps)

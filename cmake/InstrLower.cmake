@@ -13,7 +13,9 @@ function(_instrlower_import release plugin runtime writer)
   add_executable(InstrLower::profdata IMPORTED GLOBAL)
   set_target_properties(InstrLower::plugin PROPERTIES
     IMPORTED_LOCATION "${plugin}" INSTRLOWER_LLVM_RELEASE ${release})
-  set_target_properties(InstrLower::runtime PROPERTIES IMPORTED_LOCATION "${runtime}")
+  # The undefined symbol makes the archive's place in a link irrelevant.
+  set_target_properties(InstrLower::runtime PROPERTIES
+    IMPORTED_LOCATION "${runtime}" INTERFACE_LINK_OPTIONS "LINKER:-u,__instrlower_counter_bias")
   set_target_properties(InstrLower::profdata PROPERTIES IMPORTED_LOCATION "${writer}")
 endfunction()
 
@@ -110,7 +112,7 @@ function(instrlower_instrument name)
   list(APPEND flags "-fplugin=${plugin}" "-fpass-plugin=${plugin}" "-Xclang=-fdepfile-entry=${plugin}")
   if(options)
     list(JOIN options "," options)
-    list(APPEND flags -mllvm -instrlower=${options})
+    list(APPEND flags -Xclang=-mllvm -Xclang=-instrlower=${options})
   endif()
   _instrlower_compile_flags(${target} ${flags})
   _instrlower_link(${target} LINK_OPTIONS ${instrumentation})
