@@ -1,0 +1,3 @@
+__attribute__((const)) int square(int side) {
+  return side * side; // @elsewhere
+}
