@@ -1,4 +1,4 @@
-//! Makes `libinstrlower_rt.a`, with the runtime as its only member, beside cargo's other outputs.
+//! Makes `libinstrlower_rt.a`, beside cargo's other outputs.
 //!
 //! Cargo's own `staticlib` would also carry Rust's `compiler_builtins`. A C program that named that
 //! archive before `-lm` would take `fmod`, `sqrt` and `__divti3` from it, and then fail to link for
@@ -11,6 +11,8 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
+
+use instrlower_format::symbol;
 
 /// Set during the inner build, in which this script has nothing to do.
 const INNER_BUILD: &str = "INSTRLOWER_RT_INNER_BUILD";
@@ -26,9 +28,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let object = scratch.join("instrlower_rt.o");
 
     compile(&scratch.join("inner"), &object)?;
+    let first_abi = compile_first_abi(&scratch)?;
     run(Command::new(env::var_os("AR").unwrap_or("ar".into()))
         .arg("crsD")
-        .args([&archive, &object]))?;
+        .args([&archive, &object, &first_abi]))?;
 
     // Watching the archive brings it back when it is deleted. Dated like this script, it does not
     // look changed on every build.
@@ -45,7 +48,7 @@ fn compile(directory: &Path, object: &Path) -> Result<(), Box<dyn Error>> {
     let mut emit = OsString::from("--emit=obj=");
     emit.push(object);
     let mut flags = vec!["-Cforce-unwind-tables=yes"];
-    if env::var("CARGO_CFG_TARGET_ARCH")? == "aarch64" {
+    if is_for_aarch64() {
         // Outlined atomics call libgcc.a, which rustc does not link.
         flags.push("-Ctarget-feature=-outline-atomics");
     }
@@ -65,6 +68,39 @@ fn compile(directory: &Path, object: &Path) -> Result<(), Box<dyn Error>> {
         .env("RUSTC_WRAPPER", "")
         .env("RUSTC_WORKSPACE_WRAPPER", "");
     Ok(run(&mut cargo)?)
+}
+
+/// Objects of ABI version 1 count on the runtime to bring LLVM's into the link. So their name for
+/// the claim is in a member of its own, which refers to LLVM's runtime strongly.
+fn compile_first_abi(scratch: &Path) -> Result<PathBuf, Box<dyn Error>> {
+    let (old, new) = (symbol!(claim_slab_of_abi_1), symbol!(claim_slab));
+    let stock = symbol!(stock get_filename);
+    let jump = if is_for_aarch64() { "b" } else { "jmp" };
+    let code = format!(
+        r#"#![no_std]
+        core::arch::global_asm!(
+            ".p2align 4; .globl {old}; .hidden {old}; .type {old}, @function",
+            "{old}: .cfi_startproc; {jump} {new}; .cfi_endproc; {jump} {stock}",
+        );"#
+    );
+    let source = scratch.join("instrlower_abi_1.rs");
+    fs::write(&source, code)?;
+    run(
+        Command::new(env::var_os("RUSTC").ok_or("RUSTC is not set")?)
+            .args([
+                "--edition=2024",
+                "--crate-type=lib",
+                "--emit=obj",
+                "--out-dir",
+            ])
+            .args([scratch, &source])
+            .arg(format!("--target={}", env::var("TARGET")?)),
+    )?;
+    Ok(source.with_extension("o"))
+}
+
+fn is_for_aarch64() -> bool {
+    env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "aarch64")
 }
 
 fn run(command: &mut Command) -> io::Result<()> {

@@ -72,6 +72,7 @@ fn pass_on_start_by_hand(module: &Module) -> bool {
         flag.set_constant();
         flag.set_visibility(GlobalVisibility::Hidden);
         module.append_to(UsedList::Used, [flag]);
+        require_stock_runtime(module);
     }
     is_needed
 }

@@ -8,7 +8,7 @@ use super::{api, claim, exit, start, unload};
 use crate::arch::{claim_entry, hidden_function, jump};
 
 claim_entry!(
-    hidden_function!(symbol!(claim_slab), symbol!(claim_slab_of_abi_1)),
+    hidden_function!(symbol!(claim_slab)),
     claim::claim_from_counting_code
 );
 
