@@ -6,3 +6,4 @@ pub mod options;
 pub mod release;
 pub mod settings;
 pub mod strategy;
+pub mod x86_64;

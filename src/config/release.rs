@@ -24,6 +24,13 @@ pub const RUNTIME_SETS_BITMAP_BIAS: bool = RELEASE >= 20;
 /// Whether a data record points at its function through an alias that needs no dynamic relocation.
 pub const RECORDS_USE_LOCAL_ALIASES: bool = RELEASE >= 17;
 
+/// The intrinsic that gives the thread pointer.
+pub const THREAD_POINTER: &str = if RELEASE >= 21 {
+    "llvm.thread.pointer.p0"
+} else {
+    "llvm.thread.pointer"
+};
+
 /// Whether the linker can tell the profile runtime where a section starts and ends. Where it
 /// cannot, each unit registers its records from a constructor.
 pub fn linker_bounds_sections(platform: &Platform) -> bool {

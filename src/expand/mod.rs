@@ -4,8 +4,8 @@ pub mod thread_bias;
 
 use indexmap::IndexSet;
 
+use self::thread_bias::BiasForm;
 use crate::config::strategy::{Bias, Strategy, Updates};
-use crate::ir::claim::ClaimForm;
 use crate::ir::marker::Markers;
 use crate::ir::order::Order;
 use crate::ir::{bias, effects, update};
@@ -17,14 +17,14 @@ pub fn expand(
     module: &Module,
     strategy: Strategy,
     order: Order,
-    claim: ClaimForm,
+    form: BiasForm,
     analyses: &Analyses,
 ) {
     if let Some(markers) = Markers::of(module) {
         expand_markers(module, markers, strategy, order, analyses);
     }
     bias::resolve(module, |requests| match strategy.bias {
-        Bias::PerThread => thread_bias::load_biases(module, requests, claim),
+        Bias::PerThread => thread_bias::load_biases(module, requests, form),
         _ => bias::load_process_biases(module, requests),
     });
 }

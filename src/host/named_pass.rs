@@ -40,6 +40,6 @@ fn run(module: &Module, parameters: &str, analyses: &Analyses) -> Result<bool> {
     let settings = CountingSettings::read(module, false);
     let plan = Plan::new(options, settings, Situation::NamedPass)?;
     let order = lower::lower(module, plan.strategy)?;
-    expand::expand(module, plan.strategy, order, plan.claim, analyses);
+    expand::expand(module, plan.strategy, order, plan.bias_form, analyses);
     Ok(true)
 }

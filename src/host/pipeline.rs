@@ -144,7 +144,7 @@ impl Passes {
         let plan = Plan::new(options, settings, self.pipelines.borrow().current())?;
         let order = lower::lower(module, plan.strategy)?;
         if plan.expansion == Point::Lowering {
-            expand::expand(module, plan.strategy, order, plan.claim, &self.analyses);
+            expand::expand(module, plan.strategy, order, plan.bias_form, &self.analyses);
         } else {
             self.plan.set(Some(plan));
             self.order.replace(order);
@@ -180,7 +180,7 @@ impl Passes {
                     .run(module, function, plan.strategy, &order, &self.analyses);
             }
         }
-        expand::expand(module, plan.strategy, order, plan.claim, &self.analyses);
+        expand::expand(module, plan.strategy, order, plan.bias_form, &self.analyses);
     }
 
     fn report(&self, module: &Module, result: Result<()>) {

@@ -4,7 +4,7 @@ use crate::config::error::{Error, Result};
 use crate::config::options::{Options, Timing};
 use crate::config::settings::CountingSettings;
 use crate::config::strategy::{Atomicity, Bias, Strategy, Updates};
-use crate::ir::claim::ClaimForm;
+use crate::expand::thread_bias::BiasForm;
 
 /// What the host runs after the lowering.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,7 +37,7 @@ pub struct Plan {
     pub strategy: Strategy,
     pub promotion: Option<Point>,
     pub expansion: Point,
-    pub claim: ClaimForm,
+    pub bias_form: BiasForm,
 }
 
 impl Plan {
@@ -51,23 +51,25 @@ impl Plan {
         let reaches_an_end = !matches!(situation, Situation::NamedPass | Situation::CustomPipeline);
         // A thread's bias costs a test and a branch, which is better paid once after inlining.
         let waits = reaches_an_end && (has_markers || strategy.bias == Bias::PerThread);
-        let precedes_thin_lto = situation == Situation::OptimisedWithoutVectorizer;
         Ok(Self {
             strategy,
-            promotion: match (waits && has_markers, precedes_thin_lto) {
-                (true, false) => Some(Point::VectorizerStart),
-                (true, true) => Some(Point::PipelineEnd),
-                (false, _) => None,
+            promotion: match situation {
+                Situation::Optimised if has_markers => Some(Point::VectorizerStart),
+                Situation::OptimisedWithoutVectorizer if has_markers => Some(Point::PipelineEnd),
+                _ => None,
             },
             expansion: if waits {
                 Point::PipelineEnd
             } else {
                 Point::Lowering
             },
-            // ThinLTO imports no function that names private counters, so only `share` can gain.
-            claim: match strategy.updates {
-                Updates::SharedMarkers if precedes_thin_lto => ClaimForm::Call,
-                _ => ClaimForm::Assembly,
+            bias_form: match (situation, strategy.updates) {
+                (Situation::Unoptimised, _) => BiasForm::Unoptimised,
+                // ThinLTO imports no function that names private counters, so only `share` can gain.
+                (Situation::OptimisedWithoutVectorizer, Updates::SharedMarkers) => {
+                    BiasForm::Portable
+                }
+                _ => BiasForm::Optimised,
             },
         })
     }

@@ -60,21 +60,6 @@ impl BiasedSection {
             global
         })
     }
-
-    /// Only declared: our runtime defines it. Code built with `-femulated-tls`, whose copy the
-    /// runtime could never set, therefore fails to link.
-    pub fn thread_variable(self, module: &Module) -> Variable {
-        let name = match self {
-            Self::Counters => symbol!(thread_counter_bias),
-            Self::Bitmaps => symbol!(thread_bitmap_bias),
-        };
-        module.variable(name).unwrap_or_else(|| {
-            let global = module.declare_variable(name.as_bytes(), module.context().i64_type());
-            global.set_visibility(GlobalVisibility::Hidden);
-            global.set_thread_local();
-            global
-        })
-    }
 }
 
 /// A placeholder call, waiting for its value.
@@ -137,6 +122,13 @@ pub fn request(cursor: &Cursor, section: BiasedSection) -> Int {
         effects::describe_stand_in(module, placeholder, HiddenState::Read, 0);
     });
     cursor.call_for_value(placeholder, &[]).into_int_value()
+}
+
+pub fn is_request(instruction: Instruction) -> bool {
+    let is_placeholder = |callee: Function| {
+        (BiasedSection::ALL.iter()).any(|section| callee.name_starts_with(section.placeholder()))
+    };
+    instruction.callee().is_some_and(is_placeholder)
 }
 
 /// Answers requests, calling `load` once for each section that they ask for.

@@ -6,30 +6,20 @@ use inkwell::llvm_sys::LLVMCallConv;
 use inkwell::module::Linkage;
 use instrlower_format::symbol;
 
-use crate::config::arch::Architecture;
-use crate::llvm::{ComdatKind, Cursor, Function, Module, UsedList};
+use crate::config::x86_64::BiasAssembly;
+use crate::llvm::{ComdatKind, Cursor, Function, Int, Module, UsedList};
 
 const CONVENTION: LLVMCallConv = LLVMCallConv::LLVMPreserveMostCallConv;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum ClaimForm {
-    /// Inline assembly if the architecture has some for this, and otherwise a call.
-    Assembly,
-    /// A call. ThinLTO inlines nothing with assembly into other units.
-    Call,
+pub fn call(cursor: &Cursor) {
+    let call = cursor.call(declare(cursor.module), &[]);
+    call.set_call_convention(CONVENTION as u32);
 }
 
-pub fn emit(cursor: &Cursor, form: ClaimForm) {
-    let callee = declare(cursor.module);
-    match (
-        form,
-        Architecture::of(&cursor.module.platform()).inline_claim,
-    ) {
-        (ClaimForm::Assembly, Some(assembly)) => cursor.assembly(assembly, callee.address()),
-        _ => cursor
-            .call(callee, &[])
-            .set_call_convention(CONVENTION as u32),
-    }
+/// Enters it where the code generator cannot see a call, and gives the counter bias. A call that it
+/// could see would make every function set up a frame on entry.
+pub fn jump(cursor: &Cursor, assembly: &BiasAssembly) -> Int {
+    cursor.assembly(assembly.claim, declare(cursor.module).address())
 }
 
 /// Makes the link fail unless it has a runtime that understands this object, whichever of the

@@ -1,5 +1,6 @@
 //! The pieces of IR that several stages emit or read.
 
+pub mod addresses;
 pub mod bias;
 mod bitmap_bias;
 pub mod claim;

@@ -22,9 +22,9 @@ pub struct Cursor<'module> {
 
 /// Inline assembly, in LLVM's notation and the target's default dialect.
 #[derive(Clone, Copy)]
-pub struct Assembly {
-    pub text: &'static str,
-    pub constraints: &'static str,
+pub struct Assembly<'a> {
+    pub text: &'a str,
+    pub constraints: &'a str,
 }
 
 fn built<T>(result: Result<T, BuilderError>) -> T {
@@ -121,6 +121,11 @@ impl<'module> Cursor<'module> {
         built(self.builder.build_int_add(left, right, ""))
     }
 
+    pub fn subtract(&self, left: Int, right: Int) -> Int {
+        check_alike(left, right);
+        built(self.builder.build_int_sub(left, right, ""))
+    }
+
     pub fn multiply(&self, left: Int, right: Int) -> Int {
         check_alike(left, right);
         built(self.builder.build_int_mul(left, right, ""))
@@ -186,6 +191,12 @@ impl<'module> Cursor<'module> {
         built(self.builder.build_int_to_ptr(address, pointer, name))
     }
 
+    pub fn offset(&self, pointer: Pointer, bytes: Int) -> Pointer {
+        let byte = self.module.context().i8_type();
+        // SAFETY: one index suits any pointer, and the result is not marked as in bounds.
+        built(unsafe { self.builder.build_gep(byte, pointer, &[bytes], "") })
+    }
+
     pub fn phi(&self, kind: BasicTypeEnum<'static>, name: &str) -> PhiValue<'static> {
         built(self.builder.build_phi(kind, name))
     }
@@ -197,12 +208,10 @@ impl<'module> Cursor<'module> {
         )
     }
 
-    /// Runs assembly that has side effects and no result. `operand` is `$0` in it.
-    pub fn assembly(&self, Assembly { text, constraints }: Assembly, operand: Pointer) {
-        let context = self.module.context();
-        let kind = context
-            .void_type()
-            .fn_type(&[operand.get_type().into()], false);
+    /// Runs assembly that has side effects. Its result, a word, is `$0` in it, and `operand` is `$1`.
+    pub fn assembly(&self, Assembly { text, constraints }: Assembly, operand: Pointer) -> Int {
+        let word = self.module.context().i64_type();
+        let kind = word.fn_type(&[operand.get_type().into()], false);
         // SAFETY: the type is live, and LLVM copies both texts.
         let code = unsafe {
             Pointer::new(LLVMGetInlineAsm(
@@ -222,6 +231,7 @@ impl<'module> Cursor<'module> {
                 .build_indirect_call(kind, code, &[operand.into()], ""),
         );
         call.add_attribute(AttributeLoc::Function, self.module.attribute("nounwind"));
+        call.try_as_basic_value().unwrap_basic().into_int_value()
     }
 
     pub fn call(&self, function: Function, arguments: &[Value]) -> CallSiteValue<'static> {

@@ -44,15 +44,20 @@ macro_rules! symbol {
     (file_name) => { "__llvm_profile_filename" };
     (runtime_hook) => { "__llvm_profile_runtime" };
 
-    // Thread-local words, which our runtime defines.
+    // Thread-local words, which our runtime defines. Only objects of ABI version 1 read the second.
     (thread_counter_bias) => { "__instrlower_counter_bias" };
     (thread_bitmap_bias) => { "__instrlower_bitmap_bias" };
+    // What the bitmap's bias exceeds the counters' by, in every thread.
+    (bitmap_offset) => { "__instrlower_bitmap_offset" };
+    // On x86-64, the distance from any thread's pointer to its counter bias, or 0 if none is known.
+    (bias_offset) => { "__instrlower_bias_offset" };
 
     // Sets the calling thread's biases. A linker prints this name if the runtime is missing or too old.
     (claim_slab) => {
         concat!($crate::symbol!(claim_slab_of_abi_1), "__of_abi_version_", $crate::abi_version!(), "_or_later")
     };
-    // The same on x86-64, for code that jumps to it with the return address in %r11.
+    // The same on x86-64, for code that jumps to it with the return address in %r11, and gets the
+    // counter bias in %r10.
     (claim_slab_by_jump) => { concat!($crate::symbol!(claim_slab), "__by_jump") };
     (claim_slab_of_abi_1) => { "__instrlower_claim_slab__link_with_libinstrlower_rt_a" };
 

@@ -34,7 +34,7 @@ fn each_stage_has_its_place() {
         ("threads,eager", Optimised,                  Volatile,      None,                  PipelineEnd),
         ("share",         NamedPass,                  SharedMarkers, None,                  Lowering),
         ("share",         CustomPipeline,             SharedMarkers, None,                  Lowering),
-        ("share",         Unoptimised,                SharedMarkers, Some(VectorizerStart), PipelineEnd),
+        ("share",         Unoptimised,                SharedMarkers, None,                  PipelineEnd),
         ("share",         OptimisedWithoutVectorizer, SharedMarkers, Some(PipelineEnd),     PipelineEnd),
     ];
     for (options, situation, updates, promotion, expansion) in cases {
@@ -49,17 +49,18 @@ fn each_stage_has_its_place() {
 }
 
 #[test]
-fn only_shared_code_before_thin_lto_claims_by_a_call() {
-    let claim = |options, situation| {
-        let plan = plan(options, CountingSettings::default(), situation);
-        plan.unwrap().claim
-    };
-    assert_eq!(claim("share", OptimisedWithoutVectorizer), ClaimForm::Call);
-    assert_eq!(claim("share", Optimised), ClaimForm::Assembly);
-    assert_eq!(
-        claim("threads", OptimisedWithoutVectorizer),
-        ClaimForm::Assembly
-    );
+fn the_bias_takes_the_form_that_suits_what_follows() {
+    for (options, situation, expected) in [
+        ("share", OptimisedWithoutVectorizer, BiasForm::Portable),
+        ("threads", OptimisedWithoutVectorizer, BiasForm::Optimised),
+        ("share", Optimised, BiasForm::Optimised),
+        ("threads", NamedPass, BiasForm::Optimised),
+        ("threads", Unoptimised, BiasForm::Unoptimised),
+        ("share", Unoptimised, BiasForm::Unoptimised),
+    ] {
+        let plan = plan(options, CountingSettings::default(), situation).unwrap();
+        assert_eq!(plan.bias_form, expected, "{options} in {situation:?}");
+    }
 }
 
 #[test]

@@ -54,6 +54,14 @@ global_asm!(
     ".popsection",
 );
 
+unsafe extern "C" {
+    #[link_name = "__instrlower_biases"]
+    pub safe fn thread_biases() -> *const ();
+}
+
+/// Code that counts has TLS descriptors of its own here.
+pub fn publish_biases() {}
+
 macro_rules! jump {
     ($target:literal) => {
         concat!("b ", $target)

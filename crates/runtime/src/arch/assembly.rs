@@ -11,14 +11,25 @@ macro_rules! hidden_function {
 }
 pub(crate) use hidden_function;
 
-// Each architecture's file defines these.
+/// Consecutive words of zeros with these names, in a section with these flags.
+macro_rules! hidden_words {
+    ($section:literal, $flags:literal, $($name:expr),+) => {
+        concat!(
+            ".pushsection ", $section, ", \"", $flags, "\", @nobits\n.p2align 3\n",
+            $(
+                ".globl ", $name, "\n.hidden ", $name, "\n.type ", $name, ", @object\n",
+                ".size ", $name, ", 8\n", $name, ": .zero 8\n",
+            )+
+            ".popsection"
+        )
+    };
+}
+pub(crate) use hidden_words;
+
+// Each architecture's file defines this.
 unsafe extern "C" {
     /// Calls `function` with the stack pointer at `top`, which is aligned to 64 bytes. Beyond what
     /// `claim_entry!` saves, it keeps whatever the C library could change.
     #[link_name = "__instrlower_call_on_stack"]
     pub fn call_on_stack(top: usize, function: extern "C" fn());
-
-    /// The address of the calling thread's biases.
-    #[link_name = "__instrlower_biases"]
-    pub safe fn thread_biases() -> *const ();
 }

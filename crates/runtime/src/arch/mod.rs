@@ -3,7 +3,8 @@
 //! | Item | Is |
 //! |---|---|
 //! | `syscall` | the instruction that enters the kernel |
-//! | `__instrlower_biases` | a function that gives the address of the calling thread's biases |
+//! | `thread_biases` | the address of the calling thread's biases |
+//! | `publish_biases` | whatever else code that counts needs in order to find them |
 //! | `jump!` | the assembly for a tail call |
 //! | `claim_entry!` | the code through which a function that counts calls the runtime |
 //! | `__instrlower_call_on_stack` | a function that calls another on a different stack |
@@ -24,7 +25,7 @@
 compile_error!("the threads runtime supports only x86-64 and AArch64 Linux with glibc");
 
 mod assembly;
-pub(crate) use assembly::{call_on_stack, hidden_function, thread_biases};
+pub(crate) use assembly::{call_on_stack, hidden_function, hidden_words};
 
 #[cfg(target_arch = "aarch64")]
 mod aarch64;

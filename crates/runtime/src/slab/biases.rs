@@ -1,10 +1,11 @@
 //! The calling thread's biases: what it adds to the address of a counter or of a bitmap byte.
 
+use core::arch::global_asm;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use instrlower_format::symbol;
 
-use crate::arch;
+use crate::arch::{self, hidden_words};
 
 #[repr(C)]
 struct Biases {
@@ -12,33 +13,24 @@ struct Biases {
     bitmap: AtomicUsize,
 }
 
-macro_rules! define_word {
-    ($name:expr) => {
-        concat!(
-            ".globl ",
-            $name,
-            "\n.hidden ",
-            $name,
-            "\n.type ",
-            $name,
-            ", @object\n",
-            ".size ",
-            $name,
-            ", 8\n",
-            $name,
-            ": .zero 8"
-        )
-    };
-}
-
 // Without `std`, Rust has no thread-locals.
-core::arch::global_asm!(
-    ".pushsection .tbss.instrlower, \"awT\", @nobits",
-    ".p2align 3",
-    define_word!(symbol!(thread_counter_bias)),
-    define_word!(symbol!(thread_bitmap_bias)),
-    ".popsection",
-);
+global_asm!(hidden_words!(
+    ".tbss.instrlower",
+    "awT",
+    symbol!(thread_counter_bias),
+    symbol!(thread_bitmap_bias)
+));
+
+global_asm!(hidden_words!(
+    ".bss.instrlower",
+    "aw",
+    symbol!(bitmap_offset)
+));
+
+unsafe extern "C" {
+    #[link_name = symbol!(bitmap_offset)]
+    safe static BITMAP_OFFSET: AtomicUsize;
+}
 
 fn with_biases<T>(work: impl FnOnce(&Biases) -> T) -> T {
     // SAFETY: the two words above are a `Biases`, and the thread's own storage outlives this call.
@@ -51,13 +43,20 @@ pub fn counter_bias() -> usize {
 }
 
 pub(super) fn set(counters: usize, bitmap: usize) {
-    with_biases(|biases| {
-        biases.bitmap.store(bitmap, Relaxed);
-        biases.counters.store(counters, Relaxed);
-    });
+    // Every window has the same layout, so every thread stores the same value.
+    BITMAP_OFFSET.store(bitmap.wrapping_sub(counters), Relaxed);
+    store(counters, bitmap);
+    arch::publish_biases();
 }
 
 /// Makes the thread claim a slab again before it next counts.
 pub fn clear() {
-    set(0, 0);
+    store(0, 0);
+}
+
+fn store(counters: usize, bitmap: usize) {
+    with_biases(|biases| {
+        biases.bitmap.store(bitmap, Relaxed);
+        biases.counters.store(counters, Relaxed);
+    });
 }

@@ -1,10 +1,11 @@
 //! x86-64.
 
+mod thread_locals;
+
 use core::arch::{asm, global_asm};
 use core::sync::atomic::AtomicU8;
 
-use instrlower_format::symbol;
-
+pub use self::thread_locals::{publish_biases, thread_biases};
 use super::assembly::hidden_function;
 
 /// Returns the result, or an error number negated.
@@ -28,25 +29,6 @@ pub unsafe fn syscall(number: u32, arguments: [usize; 6]) -> isize {
     result
 }
 
-// The general-dynamic sequence, byte for byte: in an executable the linker rewrites it.
-global_asm!(
-    ".pushsection .text.instrlower, \"ax\", @progbits",
-    hidden_function!("__instrlower_biases"),
-    ".cfi_startproc",
-    "push %rax",
-    ".cfi_adjust_cfa_offset 8",
-    ".byte 0x66",
-    concat!("lea ", symbol!(thread_counter_bias), "@tlsgd(%rip), %rdi"),
-    ".byte 0x66, 0x66, 0x48",
-    "call __tls_get_addr@PLT",
-    "pop %rcx",
-    ".cfi_adjust_cfa_offset -8",
-    "ret",
-    ".cfi_endproc",
-    ".popsection",
-    options(att_syntax),
-);
-
 macro_rules! jump {
     ($target:literal) => {
         concat!("jmp ", $target)
@@ -68,38 +50,16 @@ pub fn valgrind_request(request: &[usize; 6]) -> usize {
     answer
 }
 
-/// Defines the functions that call `$claim` and preserve every register but the flags. Of the vector
-/// state, they save only what Rust uses without AVX, so `$claim` must call no other code itself.
-/// `$labels` is the assembly that names the one that is called.
-///
-/// The other is jumped to, with the return address in %r11, which it does not preserve. Its caller
-/// may have data below the stack pointer, and could not move that without confusing unwinders.
+/// Defines a function that calls `$claim` and preserves every register but the flags. Of the vector
+/// state, it saves only what Rust uses without AVX, so `$claim` must call no other code itself.
+/// `$labels` is the assembly that names it.
 macro_rules! claim_entry {
     ($labels:expr, $claim:path) => {
         core::arch::global_asm!(
             ".pushsection .text.instrlower, \"ax\", @progbits",
-            $crate::arch::hidden_function!(instrlower_format::symbol!(claim_slab_by_jump)),
-            r#"
-            .cfi_startproc
-            .cfi_def_cfa_offset 0
-            .cfi_register %rip, %r11
-            lea -128(%rsp), %rsp
-            .cfi_adjust_cfa_offset 128
-            push %r11
-            .cfi_adjust_cfa_offset 8
-            .cfi_rel_offset %rip, 0
-            call 2f
-            pop %r11
-            .cfi_adjust_cfa_offset -8
-            .cfi_register %rip, %r11
-            lea 128(%rsp), %rsp
-            .cfi_adjust_cfa_offset -128
-            notrack jmp *%r11
-            .cfi_endproc
-            "#,
             $labels,
             r#"
-        2:  .cfi_startproc
+            .cfi_startproc
             push %rbp
             .cfi_def_cfa_offset 16
             .cfi_offset %rbp, -16
