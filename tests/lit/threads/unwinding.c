@@ -3,14 +3,23 @@
 
 // REQUIRES: x86-64
 // RUN: %clang_tuned %frontend %s %runtime -o %t
-// RUN: %check leaf=1 -- %t
+// RUN: %check leaf=2 -- %t
 // RUN: %clang_tuned %frontend -O0 %s %runtime -o %t
-// RUN: %check --modes plain leaf=1 -- %t
+// RUN: %check --modes plain leaf=2 -- %t
 // RUN: %clang_tuned %frontend -DLIBRARY -fPIC -shared %s %runtime -o %t.so
 // RUN: %clang_builtin -DPROGRAM %s %t.so -o %t
-// RUN: %check --modes plain leaf=1 -- %t
+// RUN: %check --modes plain leaf=2 -- %t
+
+// A loaded library's thread-locals may have to be allocated, and then looked up at every call.
+// RUN: %clang_tuned %frontend -DLIBRARY -DLARGE_TLS -O0 -fPIC -shared %s %runtime -o %t.so
+// RUN: %clang_builtin -DPROGRAM -DLOADED='"%t.so"' %s -o %t
+// RUN: %check --modes plain leaf=2 -- %t
 
 #ifndef PROGRAM
+
+#ifdef LARGE_TLS
+_Thread_local char own[4096];
+#endif
 
 // Its array is in the red zone.
 __attribute__((noinline)) long leaf(long first) {
@@ -21,10 +30,13 @@ __attribute__((noinline)) long leaf(long first) {
 #endif
 #ifndef LIBRARY
 
+#include "stepping.h"
 #include "support.h"
+#include <dlfcn.h>
 #include <execinfo.h>
 
 long leaf(long);
+static long (*call_leaf)(long);
 static void *outermost;
 static volatile long steps;
 
@@ -38,26 +50,21 @@ UNCOUNTED static void sample(int signal) {
   steps++;
 }
 
-// Functions of their own keep the unwind tables right while the flags are on the stack.
-void start_stepping(void), stop_stepping(void);
-__asm__(".macro change_flags name, operation, bits\n"
-        "\\name: .cfi_startproc\n pushfq\n .cfi_adjust_cfa_offset 8\n \\operation $\\bits, (%rsp)\n"
-        "popfq\n .cfi_adjust_cfa_offset -8\n ret\n .cfi_endproc\n .endm\n"
-        ".pushsection .text\n"
-        "change_flags start_stepping, orq, 0x100\n"
-        "change_flags stop_stepping, andq, ~0x100\n"
-        ".popsection");
-
 UNCOUNTED static void *step_through_leaf(void *unused) {
   outermost = last_frame();
   start_stepping();
-  long sum = leaf(steps > 0);
+  long sum = call_leaf(steps > 0) + call_leaf(2);
   stop_stepping();
-  ENSURE(sum == 5 && steps > 300);
+  ENSURE(sum == 11 && steps > 300);
   return NULL;
 }
 
 UNCOUNTED int main(void) {
+#ifdef LOADED
+  ENSURE(call_leaf = dlsym(dlopen(LOADED, RTLD_NOW), "leaf"));
+#else
+  call_leaf = leaf;
+#endif
   signal(SIGTRAP, sample);
   join(start(step_through_leaf));
 }
