@@ -2,24 +2,25 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import branches
 import counts
 import pool
 import scaling
 import speed
-from builder import Builder
+from builder import Build, Builder
 from cache import Cache
 from process import BenchmarkError, progress, run
 from results import Results
 from trial import Trial
 from variants import VARIANTS, Variant
-from workloads import REAL, program_of, supports
+from workloads import DEBUG, OPTIMISED, WORKLOADS, Workload
 
-PARTS = ("speed", "threads", "pool", "scaling", "writer")
+PARTS = ("speed", "threads", "pool", "scaling", "branches", "writer")
 
 _THREADED_VARIANTS = ("none", "builtin", "atomic", "threads", "share")
 _SCALING_VARIANTS = ("continuous", "default", "share")
@@ -50,7 +51,8 @@ class Benchmark:
         if "threads" in settings.only:
             names.add("atomic")
         self._variants = [variant for name, variant in VARIANTS.items() if name in names]
-        self._executables: dict[tuple[str, str], Path] = {}
+        self._workloads = [WORKLOADS[name] for name in settings.workloads]
+        self._builds: dict[tuple[str, str], Build] = {}
 
     @contextlib.contextmanager
     def _attempt(self, what: str) -> Iterator[None]:
@@ -61,77 +63,96 @@ class Benchmark:
             progress(f"FAILED: {what}: {error}")
             self._results.failures.append(f"{what}: {error}")
 
-    def _build(self, program: str, variant: Variant) -> None:
-        with self._attempt(f"building {program}.{variant.name}"):
-            build = self._builder.build(program, variant)
-            link = self._settings.work / "bin" / f"{program}.{variant.name}"
+    def _selected(self, names: Collection[str]) -> list[Variant]:
+        return [variant for variant in self._variants if variant.name in names]
+
+    def _build(self, workload: Workload, variant: Variant) -> None:
+        name = f"{workload.binary}.{variant.name}"
+        with self._attempt(f"building {name}"):
+            build = self._builder.build(workload, variant)
+            link = self._settings.work / "bin" / name
             link.parent.mkdir(exist_ok=True)
             link.unlink(missing_ok=True)
             link.symlink_to(build.executable)
-            self._executables[program, variant.name] = build.executable
+            self._builds[workload.binary, variant.name] = build
             progress(f"built {link}")
-            if program in REAL:
+            if workload.name in (*OPTIMISED, *DEBUG):
                 for metric, value in (
                     ("compile_time", build.compile_seconds),
                     ("compile_memory", build.compile_peak_bytes),
-                    ("text", build.text_bytes()),
+                    ("text", self._builder.text_bytes(build.executable, variant)),
                     ("binary", build.executable.stat().st_size),
                 ):
-                    self._results.put(metric, program, variant.name, value)
+                    self._results.put(metric, workload.name, variant.name, value)
 
     def _build_all(self) -> None:
-        programs = dict.fromkeys(map(program_of, self._settings.workloads))
-        wanted = [(p, v) for p in programs for v in self._variants if supports(p, v)]
+        distinct = {workload.binary: workload for workload in self._workloads}.values()
+        wanted = [(w, variant) for w in distinct for variant in self._selected(w.variants)]
         with ThreadPoolExecutor(self._settings.jobs) as executor:
             for job in [executor.submit(self._build, *pair) for pair in wanted]:
                 job.result()
 
-    def _trials(self, workload: str) -> dict[str, Trial]:
+    def _trials(self, workload: Workload) -> dict[str, Trial]:
         profiles = self._settings.work / "profiles"
         return {
-            variant.name: Trial(workload, variant, path, profiles / f"{workload}.{variant.name}")
-            for variant in self._variants
-            if (path := self._executables.get((program_of(workload), variant.name)))
+            v.name: Trial(workload, v, build, profiles / f"{workload.name}.{v.name}")
+            for v in self._variants
+            if (build := self._builds.get((workload.binary, v.name)))
         }
 
-    def _measure(self, workload: str, threads: int) -> None:
+    def _measure(self, workload: Workload, threads: int) -> None:
         """A variant whose counts are wrong gets no time."""
-        progress(f"running {workload} on {threads} thread{'s' * (threads > 1)}")
+        progress(f"running {workload.name} on {threads} thread{'s' * (threads > 1)}")
         trials = self._trials(workload)
         sound = []
         for name, trial in trials.items():
             oracle = trials.get(trial.variant.oracle if threads == 1 else "atomic")
             if oracle and (threads == 1 or name in _THREADED_VARIANTS):
-                with self._attempt(f"{workload}.{name} on {threads} threads"):
+                with self._attempt(f"{workload.name}.{name} on {threads} threads"):
                     counts.check(trial, oracle, threads, self._results)
                     sound.append(trial)
         if not sound:
             return
-        with self._attempt(f"measuring {workload}"):
+        with self._attempt(f"measuring {workload.name}"):
             if not self._settings.instructions:
                 speed.measure_time(sound, threads, self._settings.runs, self._results)
             elif threads == 1:
                 speed.count_instructions(sound, self._settings.jobs, self._results)
 
+    def _compile_branches(self) -> None:
+        sources = {row: branches.write_unit(self._settings.work, row) for row in branches.SIZES}
+
+        def compile_unit(row: str, variant: Variant) -> None:
+            with self._attempt(f"compiling {row} as {variant.name}"):
+                branches.measure(self._builder, sources[row], row, variant, self._results)
+
+        with ThreadPoolExecutor(self._settings.jobs) as executor:
+            for variants in (self._selected(["builtin"]), self._selected(branches.MODES)):
+                for job in [executor.submit(compile_unit, r, v) for r in sources for v in variants]:
+                    job.result()
+
     def run(self) -> None:
         settings, results = self._settings, self._results
         if {"speed", "threads", "pool"} & set(settings.only):
             self._build_all()
-        for workload in settings.workloads:
+        for workload in self._workloads:
             if "speed" in settings.only:
                 self._measure(workload, 1)
-            if "threads" in settings.only and workload in REAL:
+            if "threads" in settings.only and workload.name in OPTIMISED:
                 self._measure(workload, 2)
-        sqlite = self._trials("sqlite")
+        sqlite = self._trials(WORKLOADS["sqlite"])
         if "pool" in settings.only and {"continuous", "threads"} <= sqlite.keys():
             progress(f"starting SQLite {pool.RUNS} times")
             with self._attempt("the pool"):
                 pool.measure(sqlite["continuous"], sqlite["threads"], results)
         if "scaling" in settings.only:
             progress("compiling units of many functions")
-            variants = [variant for variant in self._variants if variant.name in _SCALING_VARIANTS]
+            variants = self._selected(_SCALING_VARIANTS)
             with self._attempt("scaling"):
                 scaling.measure(self._builder, variants, settings.work, settings.jobs, results)
+        if "branches" in settings.only:
+            progress("compiling one function of many branches")
+            self._compile_branches()
         if "writer" in settings.only:
             progress("measuring the writer")
             script = Path(__file__).with_name("writer.py")

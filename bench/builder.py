@@ -2,15 +2,20 @@
 
 import functools
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cache import Cache, Step
 from process import BenchmarkError, run
+from sources import PROGRAMS, CProgram, c_program, own
 from variants import Variant
-from workloads import PROGRAMS, CProgram, c_program
+from workloads import RELEASE_BUILD, Placement, Recipe, Workload
 
 RELEASE = 22
+
+_LIBRARY = "libjob.so"
+"""The name that programs/c/loader.c opens."""
 
 
 @functools.cache
@@ -25,12 +30,21 @@ def llvm_tool(name: str) -> Path:
 @dataclass(frozen=True)
 class Build:
     executable: Path
+    libraries: tuple[Path, ...]
     compile_seconds: float
     compile_peak_bytes: int
 
-    def text_bytes(self) -> int:
-        sections = run([llvm_tool("llvm-size"), "-A", self.executable]).output
-        return sum(map(int, re.findall(r"^\.text\s+(\d+)", sections, re.MULTILINE)))
+
+def _built(executable: Path, libraries: tuple[Path, ...], steps: list[Step]) -> Build:
+    seconds = sum(step.cpu_seconds for step in steps)
+    return Build(executable, libraries, seconds, max(step.peak_bytes for step in steps))
+
+
+def _functions(file: Path) -> dict[tuple[str, int], str]:
+    """The address of each function that `file` defines, by its name and size."""
+    symbols = run([llvm_tool("llvm-nm"), "--print-size", "--defined-only", file]).output
+    found = re.findall(r"^(\w+) (\w+) [tTW] (\S+)$", symbols, re.MULTILINE)
+    return {(name, int(size, 16)): address for address, size, name in found}
 
 
 def _compiler(variant: Variant, cxx: bool) -> str | Path:
@@ -39,14 +53,19 @@ def _compiler(variant: Variant, cxx: bool) -> str | Path:
     return llvm_tool("clang++" if cxx else "clang")
 
 
+def _optimisation(recipe: Recipe) -> list[str]:
+    """For the C compiler, when it compiles and when it links."""
+    return ["-O2" if recipe.optimised else "-O0", *(["-flto=thin"] if recipe.thinlto else [])]
+
+
 def check_lowering(variant: Variant, objects: list[Path]) -> None:
-    """Only the plugin gives an object a bias without being asked by -fprofile-continuous."""
+    """Only the plugin calls our runtime, or adds a bias unasked by -fprofile-continuous."""
     symbols = run([llvm_tool("llvm-nm"), *objects]).output
-    bias = "__instrlower_counter_bias" if variant.needs_runtime else "__llvm_profile_counter_bias"
+    mark = "U __instrlower_claim_slab" if variant.needs_runtime else "__llvm_profile_counter_bias"
     expected = variant.options is not None or "-fprofile-continuous" in variant.flags
-    if (bias in symbols) != expected:
+    if (mark in symbols) != expected:
         state = "lacks" if expected else "has"
-        raise BenchmarkError(f"the wrong lowering ran: {objects[0]} {state} {bias}")
+        raise BenchmarkError(f"the wrong lowering ran: {objects[0]} {state} '{mark}'")
 
 
 class Builder:
@@ -63,14 +82,37 @@ class Builder:
             raise BenchmarkError(f"{file} does not exist; scripts/build makes it")
         return self._snapshots[file]
 
-    def build(self, program: str, variant: Variant) -> Build:
-        if program == "rust":
-            return self._build_rust(variant)
-        return self._build_c(c_program(program), variant)
+    def build(self, workload: Workload, variant: Variant) -> Build:
+        if workload.program == "rust":
+            return self._build_rust(workload.recipe, variant)
+        return self._build_c(c_program(workload.program), workload.recipe, variant)
 
-    def compile(self, source: Path, program: CProgram, variant: Variant) -> Step:
+    def text_bytes(self, executable: Path, variant: Variant) -> int:
+        """The size of `.text`, less those functions of our runtime that the linker kept."""
+        sections = run([llvm_tool("llvm-size"), "-A", executable]).output
+        text = sum(map(int, re.findall(r"^\.text\s+(\d+)", sections, re.MULTILINE)))
+        if not variant.needs_runtime:
+            return text
+        runtime = _functions(self._artifact(self._runtime))
+        # By address, since a function may have several names.
+        kept = {
+            at: size
+            for (name, size), at in _functions(executable).items()
+            if (name, size) in runtime
+        }
+        return text - sum(kept.values())
+
+    def compile(
+        self,
+        source: Path,
+        program: CProgram,
+        variant: Variant,
+        recipe: Recipe = RELEASE_BUILD,
+        cpu_limit: int | None = None,
+    ) -> Step:
         cxx = source.suffix == ".cpp"
-        flags = ["-O2", *(["-std=c++17"] if cxx else []), *program.flags, *variant.flags]
+        flags = [*_optimisation(recipe), *(["-std=c++17"] if cxx else [])]
+        flags += [*program.flags, *variant.flags]
         if not variant.gcc:
             flags += program.clang_flags
         if variant.options is not None:
@@ -80,25 +122,56 @@ class Builder:
         return self._cache.step(
             lambda out: [_compiler(variant, cxx), *flags, "-c", source, "-o", out / "unit.o"],
             [source, *sorted(source.parent.glob("*.h"))],
+            cpu_limit=cpu_limit,
         )
 
-    def _build_c(self, program: CProgram, variant: Variant) -> Build:
-        steps = [self.compile(source, program, variant) for source in program.sources]
+    def _image(
+        self,
+        name: str,
+        program: CProgram,
+        recipe: Recipe,
+        variant: Variant,
+        link_flags: Sequence[str | Path] = (),
+    ) -> tuple[Path, list[Step]]:
+        """An executable or shared library with its own runtime, and the steps that compiled it."""
+        steps = [self.compile(source, program, variant, recipe) for source in program.sources]
         objects = [step.directory / "unit.o" for step in steps]
         check_lowering(variant, objects)
 
         cxx = any(source.suffix == ".cpp" for source in program.sources)
-        command = [_compiler(variant, cxx), "-O2", *variant.flags, *objects, "-pthread", "-lm"]
-        if "-flto=thin" in program.clang_flags:
-            command += ["-fuse-ld=lld", *program.clang_flags]
+        command = [_compiler(variant, cxx), *_optimisation(recipe), *variant.flags, *objects]
+        command += [*link_flags, "-pthread", "-lm"]
+        if recipe.thinlto:
+            command.append("-fuse-ld=lld")
         if variant.needs_runtime:
             command.append(self._artifact(self._runtime))
-        link = self._cache.step(lambda out: [*command, "-o", out / "program"])
-        return Build(
-            link.directory / "program",
-            sum(step.cpu_seconds for step in steps),
-            max(step.peak_bytes for step in steps),
-        )
+        link = self._cache.step(lambda out: [*command, "-o", out / name])
+        return link.directory / name, steps
+
+    def _build_c(self, program: CProgram, recipe: Recipe, variant: Variant) -> Build:
+        job, harness = [*program.sources, *own(*recipe.extra_sources)], own("harness.c")
+        if recipe.placement is Placement.EXECUTABLE:
+            whole = replace(program, sources=[*job, *harness])
+            executable, steps = self._image("program", whole, recipe, variant)
+            return _built(executable, (), steps)
+
+        # Nothing here depends on how the library is loaded, so the cache makes it once.
+        code = replace(program, sources=job, flags=(*program.flags, "-fPIC"))
+        shared = ["-shared", f"-Wl,-soname={_LIBRARY}"]
+        library, steps = self._image(_LIBRARY, code, recipe, variant, shared)
+
+        # DT_RUNPATH, unlike DT_RPATH, lets LD_LIBRARY_PATH name a copy of the library.
+        flags: list[str | Path] = [f"-Wl,--enable-new-dtags,-rpath={library.parent}"]
+        if recipe.placement is Placement.LINKED_LIBRARY:
+            flags.append(library)
+        else:
+            harness += own("loader.c")
+            # -rdynamic would also export the profile runtime's variables to the library.
+            flags += [f"-Wl,--export-dynamic-symbol={name}" for name in ("arena_*", "fail")]
+            flags.append("-ldl")
+        host = replace(program, sources=harness)
+        executable, host_steps = self._image("program", host, recipe, variant, flags)
+        return _built(executable, (library,), [*steps, *host_steps])
 
     def _plain_builtin_plugin(self) -> Path:
         source = PROGRAMS / "rust" / "plain_builtin.cpp"
@@ -108,7 +181,7 @@ class Builder:
         )
         return step.directory / "plugin.so"
 
-    def _build_rust(self, variant: Variant) -> Build:
+    def _build_rust(self, recipe: Recipe, variant: Variant) -> Build:
         rustc = run(["rustc", "-vV"]).output
         if f"LLVM version: {RELEASE}." not in rustc:
             raise BenchmarkError(f"the Rust workload needs a rustc that is built on LLVM {RELEASE}")
@@ -126,12 +199,20 @@ class Builder:
         }
         # Naming the target keeps the flags away from build scripts.
         (host,) = re.findall(r"host: (\S+)", rustc)
-        cargo = ["cargo", "build", "--release", "--locked", "--jobs=1", f"--target={host}"]
+        profile, directory = ("release", "release") if recipe.optimised else ("dev", "debug")
+        cargo = [
+            "cargo",
+            "build",
+            f"--profile={profile}",
+            "--locked",
+            "--jobs=1",
+            f"--target={host}",
+        ]
         step = self._cache.step(
             lambda out: [*cargo, "--manifest-path", PROGRAMS / "Cargo.toml", "--target-dir", out],
             [PROGRAMS / "Cargo.lock", PROGRAMS / "rust" / "src" / "main.rs"],
             env,
         )
-        products = step.directory / host / "release"
+        products = step.directory / host / directory
         check_lowering(variant, sorted(products.glob("deps/*.rlib")))
-        return Build(products / "orders", step.cpu_seconds, step.peak_bytes)
+        return _built(products / "orders", (), [step])

@@ -39,6 +39,7 @@ class Cache:
         command: Callable[[Path], Command],
         inputs: Iterable[Path] = (),
         env: Mapping[str, str] | None = None,
+        cpu_limit: int | None = None,
     ) -> Step:
         """Runs `command(directory)`, unless it has run on the same `inputs` before."""
         description = json.dumps([[str(word) for word in command(Path())], env])
@@ -48,6 +49,6 @@ class Cache:
             fcntl.flock(lock, fcntl.LOCK_EX)
             lock.write(description)
             if not cost.exists():
-                finished = run(command(directory), env)
+                finished = run(command(directory), env, cpu_limit)
                 cost.write_text(json.dumps([finished.cpu_seconds, finished.peak_bytes]))
         return Step(directory, *json.loads(cost.read_text()))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from html import escape
 
 from results import Results, mean
-from workloads import C_LIBRARIES, LOOPS, REAL
+from workloads import AT_O0, C_LIBRARIES, DLOPENED, LINKED, LOOPS, REAL
 
 _ONE_THREAD = {
     "builtin": "LLVM",
@@ -12,22 +12,21 @@ _ONE_THREAD = {
     "default": "instrlower",
     "share": "instrlower, share",
 }
+_THREAD_SAFE = {"threads": "instrlower, threads", "share": "instrlower, share"}
+_RUST = {"atomic": "LLVM", **_THREAD_SAFE}
+_LIBRARY = {"builtin": "LLVM", "default": "instrlower", **_THREAD_SAFE}
+_DEBUG = {"builtin": "LLVM", "continuous": "LLVM, continuous", **_LIBRARY}
 _PANELS = (
     ("SQLite, Lua and zstd", "time", C_LIBRARIES, _ONE_THREAD),
     ("Heavily inlined C++", "time", ("cxx",), _ONE_THREAD),
+    ("Call-heavy C++", "time", ("calls",), _ONE_THREAD),
     ("Four hot loops", "time", LOOPS, _ONE_THREAD),
-    (
-        "Rust",
-        "time",
-        ("rust",),
-        {"atomic": "LLVM", "threads": "instrlower, threads", "share": "instrlower, share"},
-    ),
-    (
-        "C, C++ and Rust on two threads",
-        "time2",
-        REAL,
-        {"atomic": "LLVM, atomic", "threads": "instrlower, threads", "share": "instrlower, share"},
-    ),
+    ("Rust", "time", ("rust",), _RUST),
+    ("C, C++ and Rust on two threads", "time2", REAL, {"atomic": "LLVM, atomic", **_THREAD_SAFE}),
+    ("SQLite, Lua and C++ at -O0", "time", AT_O0, _DEBUG),
+    ("Rust in Cargo's dev profile", "time", ("rust-dev",), _RUST),
+    ("Lua and call-heavy C++ in a linked shared library", "time", LINKED, _LIBRARY),
+    ("The same libraries, loaded by dlopen", "time", DLOPENED, _LIBRARY),
 )
 _WIDTH, _BARS_START, _LONGEST_BAR, _LINE = 680, 160, 440, 20
 _GREY, _BLUE = "#8c959f", "#0969da"

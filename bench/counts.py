@@ -54,6 +54,8 @@ def check(trial: Trial, oracle: Trial, threads: int, results: Results) -> None:
         if variant.exact if threads == 1 else variant.exact_with_threads:
             _require_equal(actual, expected)
     if threads == 1:
-        results.put("profile", trial.workload, variant.name, trial.profile_bytes())
+        results.put("profile", trial.workload.name, variant.name, trial.profile_bytes())
     else:
-        results.put("lost", trial.workload, variant.name, 1 - _total(actual) / _total(expected))
+        results.put(
+            "lost", trial.workload.name, variant.name, 1 - _total(actual) / _total(expected)
+        )

@@ -48,7 +48,7 @@ def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     add = parser.add_argument
     for flag, known, groups in (
-        ("--workloads", WORKLOADS, GROUPS),
+        ("--workloads", tuple(WORKLOADS), GROUPS),
         ("--variants", tuple(VARIANTS), {}),
         ("--only", PARTS, {}),
     ):

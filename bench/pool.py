@@ -14,12 +14,12 @@ def measure(stock: Trial, pooled: Trial, results: Results) -> None:
     for trial, pattern in patterns.items():
         trial.clear()
         trial.run(1, 0, pattern)
-        results.put("disk_first", trial.workload, trial.variant.name, trial.profile_bytes())
+        results.put("disk_first", trial.workload.name, trial.variant.name, trial.profile_bytes())
     for _ in range(RUNS - 1):
         for trial, pattern in patterns.items():
             seconds[trial].append(trial.run(1, 0, pattern).wall_seconds)
     for trial in patterns:
-        results.put("disk_last", trial.workload, trial.variant.name, trial.profile_bytes())
+        results.put("disk_last", trial.workload.name, trial.variant.name, trial.profile_bytes())
         results.put(
-            "startup", trial.workload, trial.variant.name, statistics.median(seconds[trial])
+            "startup", trial.workload.name, trial.variant.name, statistics.median(seconds[trial])
         )

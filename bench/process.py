@@ -1,7 +1,9 @@
 """Runs a command and reports what it cost."""
 
 import os
+import resource
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
@@ -13,7 +15,10 @@ from pathlib import Path
 Command = Sequence[str | Path]
 
 # Settings of the caller's that would make one variant differ from another.
-_IGNORED = ("INSTRLOWER_", "LLVM_PROFILE_", "CARGO_ENCODED_", "CARGO_PROFILE_", "RUSTC_WRAPPER")
+_IGNORED = (
+    *("INSTRLOWER_", "LLVM_PROFILE_", "RUSTC_WRAPPER"),
+    *("CARGO_ENCODED_", "CARGO_PROFILE_", "CARGO_INCREMENTAL"),
+)
 
 
 class BenchmarkError(Exception):
@@ -28,8 +33,10 @@ class Finished:
     peak_bytes: int
 
 
-def run(command: Command, env: Mapping[str, str] | None = None) -> Finished:
-    """The CPU time and peak memory cover the command's children too."""
+def run(
+    command: Command, env: Mapping[str, str] | None = None, cpu_limit: int | None = None
+) -> Finished:
+    """The CPU time and peak memory cover the command's children too. `cpu_limit` is in seconds."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(_IGNORED)}
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
@@ -39,15 +46,20 @@ def run(command: Command, env: Mapping[str, str] | None = None) -> Finished:
             )
         except OSError as error:
             raise BenchmarkError(f"cannot run {command[0]}: {error.strerror}") from error
+        if cpu_limit:
+            resource.prlimit(child.pid, resource.RLIMIT_CPU, (cpu_limit, cpu_limit))
         _, status, usage = os.wait4(child.pid, 0)
         wall_seconds = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
+        cpu_seconds = usage.ru_utime + usage.ru_stime
         if child.returncode:
             shown = shlex.join(map(str, command))
+            # The kernel checks the limit against a coarser clock than the one that it reports.
+            if cpu_limit and child.returncode == -signal.SIGKILL and cpu_seconds > 0.9 * cpu_limit:
+                raise BenchmarkError(f"stopped at its limit of {cpu_limit} s of CPU time: {shown}")
             raise BenchmarkError(f"exit status {child.returncode}: {shown}\n{errors.read()}")
-        cpu_seconds = usage.ru_utime + usage.ru_stime
         return Finished(output.read(), cpu_seconds, wall_seconds, usage.ru_maxrss * 1024)
 
 

@@ -2,23 +2,32 @@
 
 import contextlib
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+import branches
 from results import Ratio, Results, mean
 from scaling import LARGE, SMALL
 from targets import targets
 from variants import VARIANTS
-from workloads import C_LIBRARIES, LOOPS, REAL, THINLTO_LOOPS
+from workloads import AT_O0, C_LIBRARIES, DEBUG, LIBRARIES, LOOPS, OPTIMISED, THINLTO_LOOPS
 
-_ROWS = {
-    **{name: (name,) for name in C_LIBRARIES},
+Rows = dict[str, tuple[str, ...]]
+"""The workloads whose mean each row shows, by its label."""
+
+
+def _each(names: Iterable[str]) -> Rows:
+    return {name: (name,) for name in names}
+
+
+_OPTIMISED_ROWS = {
+    **_each(C_LIBRARIES),
     "mean of those three": C_LIBRARIES,
-    **{name: (name,) for name in (*REAL, *LOOPS)},
+    **_each((*OPTIMISED, *LOOPS)),
     "mean of the loops": LOOPS,
-    **{name: (name,) for name in THINLTO_LOOPS},
+    **_each(THINLTO_LOOPS),
     "mean under ThinLTO": THINLTO_LOOPS,
-    **{name: (name,) for name in (SMALL, LARGE)},
 }
+_DEBUG_ROWS = {**_each(AT_O0), "mean at -O0": AT_O0, **_each(DEBUG)}
 _COUNTING = [name for name, v in VARIANTS.items() if v.baseline != name and not v.pgo]
 
 Column = Callable[[tuple[str, ...]], str]
@@ -31,10 +40,10 @@ def _markdown(title: str, header: list[str], rows: list[list[str]]) -> str:
     return "\n".join([f"### {title}", "", *(f"| {line} |" for line in padded)])
 
 
-def _table(title: str, columns: dict[str, Column]) -> Iterator[str]:
+def _table(title: str, columns: dict[str, Column], shown: Rows = _OPTIMISED_ROWS) -> Iterator[str]:
     """Leaves out the rows and columns, or the whole table, for which nothing was measured."""
     cells: dict[str, dict[str, str]] = {}
-    for label, rows in _ROWS.items():
+    for label, rows in shown.items():
         for heading, column in columns.items():
             with contextlib.suppress(KeyError):
                 text = column(rows)
@@ -60,10 +69,19 @@ def _values(figure: Ratio, scale: float, form: str) -> Column:
 
 def _speed(r: Results) -> Iterator[str]:
     scale, form, digits = (1, "{:.3f} s", 2) if r.unit == "CPU time" else (1e-6, "{:.1f} M", 3)
-    for metric, threads in (("time", "1 thread"), ("time2", "2 threads")):
+    for metric, title, rows in (
+        ("time", "1 thread", _OPTIMISED_ROWS),
+        ("time2", "2 threads", _OPTIMISED_ROWS),
+        ("time", "debug builds", _DEBUG_ROWS),
+        ("time", "shared libraries", _each(LIBRARIES)),
+    ):
         columns = {name: _means(r.slowdown(name, metric), digits) for name in _COUNTING}
         columns = {"none": _values(r.raw(metric, "none"), scale, form), **columns}
-        yield from _table(f"{r.unit} over uninstrumented, {threads}", columns)
+        yield from _table(f"{r.unit} over uninstrumented, {title}", columns, rows)
+    columns = {name: _means(r.over_executable(name), digits) for name in _COUNTING}
+    yield from _table(
+        "Slowdown in a shared library, over the executable's", columns, _each(LIBRARIES)
+    )
     pgo = {name: _means(r.slowdown(name), digits) for name, v in VARIANTS.items() if v.pgo}
     yield from _table(f"{r.unit} over uninstrumented, IR PGO", pgo)
     lost = {name: _values(r.raw("lost", name), 1, "{:.1%}") for name in _COUNTING}
@@ -78,20 +96,24 @@ def _costs(r: Results) -> Iterator[str]:
     for metric, title, scale, form in (
         ("compile_time", "Compile time", 1, "{:.1f} s"),
         ("compile_memory", "Peak compiler memory", 2**-20, "{:.0f} MiB"),
-        ("text", "Text size", 2**-10, "{:.0f} KiB"),
+        ("text", "Text size, without our runtime,", 2**-10, "{:.0f} KiB"),
         ("binary", "Binary size", 2**-10, "{:.0f} KiB"),
         ("profile", "Profile size", 2**-10, "{:.0f} KiB"),
     ):
         others = [n for n, v in VARIANTS.items() if n != "builtin" and not (v.gcc or v.pgo)]
         columns = {name: _means(r.ratio(metric, name, "builtin")) for name in others}
         columns = {"builtin": _values(r.raw(metric, "builtin"), scale, form), **columns}
-        yield from _table(f"{title} over `builtin`", columns)
+        yield from _table(f"{title} over `builtin`", columns, _OPTIMISED_ROWS | _each(DEBUG))
     for metric, title, scale, form in (
         ("scaling_time", "Compile time", 1, "{:.1f} s"),
         ("scaling_memory", "Peak compiler memory", 2**-20, "{:.0f} MiB"),
     ):
         columns = {name: _values(r.raw(metric, name), scale, form) for name in VARIANTS}
-        yield from _table(f"{title} of one large unit", columns)
+        yield from _table(f"{title} of one large unit", columns, _each((SMALL, LARGE)))
+    columns = {name: _means(r.ratio("branches_time", name, "builtin")) for name in branches.MODES}
+    columns = {"builtin": _values(r.raw("branches_time", "builtin"), 1, "{:.2f} s"), **columns}
+    title = "Compile time of one huge function, over `builtin`"
+    yield from _table(title, columns, _each(branches.SIZES))
     growth = {
         f"{name}, {heading}": _values(r.raw(metric, name), scale, form)
         for name in ("continuous", "threads")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from process import BenchmarkError
 from variants import VARIANTS
+from workloads import WORKLOADS
 
 Ratio = Callable[[str], float]
 """A figure for each workload or program. It raises KeyError for one that was not measured."""
@@ -34,6 +35,11 @@ class Results:
 
     def slowdown(self, variant: str, metric: str = "time") -> Ratio:
         return self.ratio(metric, variant, VARIANTS[variant].baseline)
+
+    def over_executable(self, variant: str) -> Ratio:
+        """A shared library's slowdown, over that of the same code in an executable."""
+        slowdown = self.slowdown(variant)
+        return lambda row: slowdown(row) / slowdown(WORKLOADS[row].program)
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1) + "\n")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from builder import Builder, check_lowering
 from results import Results
+from sources import CProgram
 from variants import Variant
-from workloads import CProgram
 
 SMALL, LARGE = "2,000 functions", "20,000 functions"
 

@@ -10,7 +10,6 @@ from builder import llvm_tool
 from process import run
 from results import Results
 from trial import Trial
-from workloads import REAL
 
 _FEWEST_RUNS = 3
 _SECONDS_PER_RUN = 0.5
@@ -29,7 +28,7 @@ def _typical(samples: list[float], threads: int) -> float:
 
 def measure_time(trials: list[Trial], threads: int, runs: int, results: Results) -> None:
     """Runs one workload's variants in turn. The slowest, where noise matters least, stop early."""
-    rounds = (8 if trials[0].workload in REAL else 6) // threads
+    rounds = trials[0].workload.rounds // threads
     samples: dict[Trial, list[float]] = {trial: [] for trial in trials}
     order = random.Random(0)
     for done in range(runs):
@@ -39,20 +38,23 @@ def measure_time(trials: list[Trial], threads: int, runs: int, results: Results)
                 samples[trial].append(trial.run(threads, rounds).cpu_seconds)
     for trial, seconds in samples.items():
         typical = _typical(seconds, threads)
-        results.put(_metric(threads), trial.workload, trial.variant.name, typical)
+        results.put(_metric(threads), trial.workload.name, trial.variant.name, typical)
         if threads == 1:
             spread = statistics.median(seconds) / min(seconds) - 1
-            results.put("spread", trial.workload, trial.variant.name, spread)
+            results.put("spread", trial.workload.name, trial.variant.name, spread)
 
 
 def _instructions(trial: Trial, rounds: int) -> int:
     trial.clear()
     # Valgrind 3.19 takes the coverage mapping's symbols for code, and then crashes on some.
-    copy = trial.profiles / "program"
-    run([llvm_tool("llvm-objcopy"), "--remove-section=__llvm_covfun", trial.executable, copy])
+    for image in (trial.build.executable, *trial.build.libraries):
+        copy = trial.profiles / image.name
+        run([llvm_tool("llvm-objcopy"), "--remove-section=__llvm_covfun", image, copy])
+    copies = replace(trial.build, executable=trial.profiles / trial.build.executable.name)
     report = trial.profiles / "callgrind.out"
     callgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={report}"]
-    replace(trial, executable=copy).run(1, rounds, under=callgrind)
+    under = ["env", f"LD_LIBRARY_PATH={trial.profiles}", *callgrind]
+    replace(trial, build=copies).run(1, rounds, under=under)
     (total,) = re.findall(r"^summary: (\d+)", report.read_text(), re.MULTILINE)
     return int(total)
 
@@ -63,4 +65,4 @@ def count_instructions(trials: list[Trial], jobs: int, results: Results) -> None
         idle = list(pool.map(lambda trial: _instructions(trial, 0), trials))
         busy = list(pool.map(lambda trial: _instructions(trial, 1), trials))
     for trial, without_work, with_work in zip(trials, idle, busy, strict=True):
-        results.put("time", trial.workload, trial.variant.name, with_work - without_work)
+        results.put("time", trial.workload.name, trial.variant.name, with_work - without_work)

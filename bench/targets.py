@@ -1,12 +1,22 @@
 """What the project sets out to reach, as arithmetic on the results."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import branches
 from results import Ratio, Results, mean
 from scaling import LARGE, SMALL
-from workloads import C_LIBRARIES, LOOPS, PGO_WORKLOADS, REAL, THINLTO_LOOPS
+from workloads import (
+    AT_O0,
+    C_LIBRARIES,
+    DLOPENED,
+    LINKED,
+    LOOPS,
+    PGO_WORKLOADS,
+    REAL,
+    THINLTO_LOOPS,
+)
 
 _C_AND_CXX = (*C_LIBRARIES, "cxx")
 _NOISE = 1.03
@@ -39,6 +49,10 @@ def _time_added(r: Results, variant: str, other: str, rows: Sequence[str]) -> Ca
 
 def _growth(ratio: Ratio) -> Callable[[], float]:
     return lambda: ratio(LARGE) / ratio(SMALL)
+
+
+def _each(variant: str, what: str, ratio: Ratio, rows: Iterable[str], limit: float) -> list[Target]:
+    return [Target(variant, f"{row}: {what}", partial(ratio, row), limit) for row in rows]
 
 
 def _default(r: Results) -> Iterator[Target]:
@@ -88,6 +102,7 @@ def _share(r: Results) -> Iterator[Target]:
     yield target("Rust: time added, over `builtin`", added(["rust"]), 1 / 3)
     yield target("SQLite, Lua, zstd: time added, over `builtin`", added(C_LIBRARIES), 0.5)
     yield target("loops, over `none`", _mean(r.slowdown("share"), LOOPS), 1.2)
+    yield from _each("share", "time, over `none`", r.slowdown("share"), ("sqlite", "lua"), 1.10)
     for metric, limit in (("text", 1.1), ("binary", 1.5), ("profile", 1.5)):
         size = _mean(r.ratio(metric, "share", "builtin"), REAL)
         yield target(f"{metric} size, over `builtin`", size, limit)
@@ -99,5 +114,30 @@ def _pgo(r: Results) -> Iterator[Target]:
         yield Target("pgo", f"Lua, zstd, C++: time, over `{other}`", time, _NOISE)
 
 
+def _debug(r: Results) -> Iterator[Target]:
+    for variant, other, limit in (
+        ("default", "continuous", _NOISE),
+        ("threads", "builtin", 1.10),
+        ("share", "builtin", 1.10),
+    ):
+        time = r.ratio("time", variant, other)
+        yield from _each(variant, f"time, over `{other}`", time, AT_O0, limit)
+    added = _time_added(r, "share", "atomic", ["rust-dev"])
+    yield Target("share", "rust-dev: time added, over `atomic`", added, 1 / 8)
+
+
+def _libraries(r: Results) -> Iterator[Target]:
+    for variant in ("threads", "share"):
+        ratio = r.over_executable(variant)
+        yield from _each(variant, "slowdown, over the executable's", ratio, LINKED + DLOPENED, 1.10)
+
+
+def _branches(r: Results) -> Iterator[Target]:
+    for variant in branches.MODES:
+        time = r.ratio("branches_time", variant, "builtin")
+        yield from _each(variant, "compile time, over `builtin`", time, branches.SIZES, 1.3)
+
+
 def targets(results: Results) -> list[Target]:
-    return [*_default(results), *_threads(results), *_share(results), *_pgo(results)]
+    groups = (_default, _threads, _share, _pgo, _debug, _libraries, _branches)
+    return [target for group in groups for target in group(results)]

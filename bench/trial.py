@@ -4,16 +4,17 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from builder import Build
 from process import Command, Finished, run
 from variants import Variant
-from workloads import arguments
+from workloads import Workload
 
 
 @dataclass(frozen=True)
 class Trial:
-    workload: str
+    workload: Workload
     variant: Variant
-    executable: Path
+    build: Build
     profiles: Path
     """The directory that its runs write to."""
 
@@ -22,11 +23,12 @@ class Trial:
         self.profiles.mkdir(parents=True)
 
     def run(self, threads: int, rounds: int, pattern: str = "", under: Command = ()) -> Finished:
-        env = {
-            "LLVM_PROFILE_FILE": str(self.profiles / (pattern or self.variant.pattern)),
-            "GCOV_PREFIX": str(self.profiles),
-        }
-        return run([*under, self.executable, *arguments(self.workload, threads, rounds)], env)
+        pattern = pattern or self.variant.pattern
+        if self.build.libraries:
+            # Each image needs a file of its own.
+            pattern = pattern.replace(".profraw", "%m.profraw")
+        env = {"LLVM_PROFILE_FILE": str(self.profiles / pattern), "GCOV_PREFIX": str(self.profiles)}
+        return run([*under, self.build.executable, *self.workload.arguments(threads, rounds)], env)
 
     def profile_bytes(self) -> int:
         return sum(file.stat().st_size for file in self.profiles.glob("*.profraw"))

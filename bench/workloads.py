@@ -1,108 +1,122 @@
-"""The programs that are measured: their sources, their flags and their arguments."""
+"""What is measured: each workload's program, how it is built, and how it is run."""
 
-import functools
-import json
 from dataclasses import dataclass
-from pathlib import Path
+from enum import Enum, auto
 
-from process import run
-from variants import Variant
+from variants import VARIANTS
 
-PROGRAMS = Path(__file__).resolve().parent / "programs"
 
-C_LIBRARIES = ("sqlite", "lua", "zstd")
-REAL = (*C_LIBRARIES, "cxx", "rust")
-# Four more builds of SQLite would make a full run too long.
-PGO_WORKLOADS = ("lua", "zstd", "cxx")
-LOOPS = ("saxpy", "matmul", "histogram", "bytescan")
-THINLTO_LOOPS = tuple(f"{loop}-thinlto" for loop in LOOPS)
-WORKLOADS = (*REAL, *LOOPS, *THINLTO_LOOPS)
-GROUPS = {"c": C_LIBRARIES, "real": REAL, "loops": LOOPS, "thinlto": THINLTO_LOOPS}
+class Placement(Enum):
+    """Where a program's job and library code are. The harness is always in the executable."""
+
+    EXECUTABLE = auto()
+    LINKED_LIBRARY = auto()
+    DLOPENED_LIBRARY = auto()
 
 
 @dataclass(frozen=True)
-class CProgram:
-    sources: list[Path]
-    flags: tuple[str, ...] = ()
-    clang_flags: tuple[str, ...] = ()
+class Recipe:
+    """How a program is built, whatever the variant."""
+
+    suffix: str = ""
+    optimised: bool = True
+    thinlto: bool = False
+    placement: Placement = Placement.EXECUTABLE
+    extra_sources: tuple[str, ...] = ()
 
 
-def program_of(workload: str) -> str:
-    """The four loops share one program."""
-    if workload in REAL:
-        return workload
-    return "loops" if workload in LOOPS else "loops-thinlto"
+RELEASE_BUILD = Recipe()
+_THINLTO = Recipe("-thinlto", thinlto=True)
+_O0 = Recipe("-O0", optimised=False)
+_DEV = Recipe("-dev", optimised=False)
+_LINKED = Recipe("-linked", placement=Placement.LINKED_LIBRARY)
+_DLOPEN = Recipe("-dlopen", placement=Placement.DLOPENED_LIBRARY)
+_DLOPEN_TLS = Recipe(
+    "-dlopen-tls", placement=Placement.DLOPENED_LIBRARY, extra_sources=("large_tls.c",)
+)
 
 
-def arguments(workload: str, threads: int, rounds: int) -> list[str]:
-    loop = [] if workload in REAL else [workload.removesuffix("-thinlto")]
-    return [str(threads), str(rounds), *loop]
+@dataclass(frozen=True)
+class Workload:
+    program: str
+    recipe: Recipe
+    rounds: int
+    """Of one timed run, over all of its threads."""
+    variants: tuple[str, ...]
+    loop: str = ""
+    """The argument that picks one of the program's loops."""
+
+    @property
+    def name(self) -> str:
+        return (self.loop or self.program) + self.recipe.suffix
+
+    @property
+    def binary(self) -> str:
+        """The name of what is built. The four loops share one."""
+        return self.program + self.recipe.suffix
+
+    def arguments(self, threads: int, rounds: int) -> list[str]:
+        return [str(threads), str(rounds), *([self.loop] if self.loop else [])]
 
 
-def supports(program: str, variant: Variant) -> bool:
-    if variant.pgo:
-        return program in PGO_WORKLOADS
-    if program == "rust":
-        return not variant.gcc and variant.name not in ("continuous", "eager")
-    return not (variant.gcc and program == "loops-thinlto")
+C_LIBRARIES = ("sqlite", "lua", "zstd")
+REAL = (*C_LIBRARIES, "cxx", "rust")
+"""The programs that the means in the targets cover."""
+OPTIMISED = (*REAL, "calls")
+LOOPS = ("saxpy", "matmul", "histogram", "bytescan")
 
+_ALL = tuple(VARIANTS)
+_COVERAGE = tuple(name for name in _ALL if not VARIANTS[name].pgo)
+_CLANG = tuple(name for name in _COVERAGE if not VARIANTS[name].gcc)
+_RUST = ("none", "builtin", "atomic", "default", "threads", "share")
+_RUST_DEV = ("none", "builtin", "atomic", "threads", "share")
+_DEBUG = ("none", "builtin", "continuous", "default", "threads", "share")
+_LIBRARY = ("none", "builtin", "default", "threads", "share")
 
-@functools.cache
-def crates() -> dict[str, Path]:
-    """Where cargo has unpacked each dependency."""
-    manifest = PROGRAMS / "Cargo.toml"
-    command = ["cargo", "metadata", "--locked", "--format-version=1", f"--manifest-path={manifest}"]
-    packages = json.loads(run(command).output)["packages"]
-    return {package["name"]: Path(package["manifest_path"]).parent for package in packages}
-
-
-def _own(*names: str) -> list[Path]:
-    return [PROGRAMS / "c" / name for name in (*names, "harness.c")]
-
-
-def _sqlite() -> CProgram:
-    source = crates()["libsqlite3-sys"] / "sqlite3"
-    settings = (
-        # Threads with a connection each then share no lock.
-        *("THREADSAFE=2", "DEFAULT_MEMSTATUS=0", "DISABLE_PAGECACHE_OVERFLOW_STATS"),
-        # The job uses none of these, and the benchmark compiles SQLite ten times.
-        *(f"OMIT_{part}" for part in ("JSON", "WAL", "LOAD_EXTENSION", "DEPRECATED")),
-        *(f"OMIT_{part}" for part in ("SHARED_CACHE", "INTEGRITY_CHECK", "DATETIME_FUNCS")),
+WORKLOADS = {
+    workload.name: workload
+    for workload in (
+        # Four more builds of SQLite, for IR PGO, would make a full run too long.
+        Workload("sqlite", RELEASE_BUILD, 8, _COVERAGE),
+        Workload("lua", RELEASE_BUILD, 8, _ALL),
+        Workload("zstd", RELEASE_BUILD, 8, _ALL),
+        Workload("cxx", RELEASE_BUILD, 8, _ALL),
+        Workload("rust", RELEASE_BUILD, 8, _RUST),
+        Workload("calls", RELEASE_BUILD, 8, _COVERAGE),
+        *(Workload("loops", RELEASE_BUILD, 6, _COVERAGE, loop) for loop in LOOPS),
+        *(Workload("loops", _THINLTO, 6, _CLANG, loop) for loop in LOOPS),
+        Workload("sqlite", _O0, 6, _DEBUG),
+        Workload("lua", _O0, 5, _DEBUG),
+        Workload("cxx", _O0, 1, _DEBUG),
+        Workload("calls", _O0, 5, _DEBUG),
+        Workload("rust", _DEV, 1, _RUST_DEV),
+        Workload("lua", _LINKED, 8, _LIBRARY),
+        Workload("lua", _DLOPEN, 8, _LIBRARY),
+        Workload("calls", _LINKED, 8, _LIBRARY),
+        Workload("calls", _DLOPEN, 8, _LIBRARY),
+        Workload("calls", _DLOPEN_TLS, 8, _LIBRARY),
     )
-    flags = (f"-I{source}", *(f"-DSQLITE_{setting}" for setting in settings))
-    return CProgram([source / "sqlite3.c", *_own("sqlite_job.c")], flags)
+}
 
 
-def _lua() -> CProgram:
-    (source,) = crates()["lua-src"].glob("lua-5.4.*")
-    # Left alone, the hash seed, the sort's pivot and the string cache's slot vary between runs.
-    pinned = ("-Dluai_makeseed(L)=1", "-Dl_randomizePivot()=1", "-DSTRCACHE_N=1", "-DSTRCACHE_M=2")
-    flags = (f"-I{source}", "-DLUA_USE_POSIX", *pinned)
-    return CProgram([*sorted(source.glob("*.c")), *_own("lua_job.c")], flags)
+def _built_by(*recipes: Recipe) -> tuple[str, ...]:
+    return tuple(name for name, workload in WORKLOADS.items() if workload.recipe in recipes)
 
 
-def _zstd() -> CProgram:
-    source = crates()["zstd-sys"] / "zstd" / "lib"
-    parts = ("common", "compress", "decompress")
-    files = [file for part in parts for file in sorted((source / part).glob("*.c"))]
-    unused = ("LAZY", "LAZY2", "BTLAZY2", "BTOPT", "BTULTRA")
-    flags = (
-        *(f"-I{source}", "-DZSTD_DISABLE_ASM", "-DDYNAMIC_BMI2=0"),
-        *(f"-DZSTD_EXCLUDE_{strategy}_BLOCK_COMPRESSOR" for strategy in unused),
-    )
-    return CProgram([*files, *_own("zstd_job.c")], flags)
+PGO_WORKLOADS = tuple(name for name, workload in WORKLOADS.items() if "pgo" in workload.variants)
+THINLTO_LOOPS = _built_by(_THINLTO)
+AT_O0 = _built_by(_O0)
+DEBUG = _built_by(_O0, _DEV)
+LINKED = _built_by(_LINKED)
+DLOPENED = _built_by(_DLOPEN)
+LIBRARIES = _built_by(_LINKED, _DLOPEN, _DLOPEN_TLS)
 
-
-def _cxx() -> CProgram:
-    return CProgram(_own("cxx_job.cpp"), ("-DNDEBUG",), ("-mllvm", "-system-headers-coverage"))
-
-
-def _loops(*clang_flags: str) -> CProgram:
-    # Otherwise, where a loop of a few instructions happens to land can decide its speed.
-    return CProgram(_own("loops.c", "loops_job.c"), ("-falign-loops=64",), clang_flags)
-
-
-def c_program(name: str) -> CProgram:
-    if name == "loops-thinlto":
-        return _loops("-flto=thin")
-    return {"sqlite": _sqlite, "lua": _lua, "zstd": _zstd, "cxx": _cxx, "loops": _loops}[name]()
+GROUPS = {
+    "c": C_LIBRARIES,
+    "real": REAL,
+    "loops": LOOPS,
+    "thinlto": THINLTO_LOOPS,
+    "debug": DEBUG,
+    # A library is judged against the same code in an executable.
+    "libraries": (*dict.fromkeys(WORKLOADS[name].program for name in LIBRARIES), *LIBRARIES),
+}
