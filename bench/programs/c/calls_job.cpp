@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr int SPRITES = 12, PATH_DEPTH = 5, FRAMES = 2000, GRID_STEP = 64;
+constexpr int SPRITES = 12, PATH_DEPTH = 5, FRAMES = 3600, GRID_STEP = 64;
 
 struct Sprite {
   std::unique_ptr<Shape> shape;
