@@ -56,9 +56,11 @@ def run(
         cpu_seconds = usage.ru_utime + usage.ru_stime
         if child.returncode:
             shown = shlex.join(map(str, command))
-            # The kernel checks the limit against a coarser clock than the one that it reports.
-            if cpu_limit and child.returncode == -signal.SIGKILL and cpu_seconds > 0.9 * cpu_limit:
-                raise BenchmarkError(f"stopped at its limit of {cpu_limit} s of CPU time: {shown}")
+            if cpu_limit and child.returncode == -signal.SIGKILL:
+                raise BenchmarkError(
+                    f"killed after {cpu_seconds:.1f} s of CPU time, "
+                    f"with a limit of {cpu_limit} s: {shown}"
+                )
             raise BenchmarkError(f"exit status {child.returncode}: {shown}\n{errors.read()}")
         return Finished(output.read(), cpu_seconds, wall_seconds, usage.ru_maxrss * 1024)
 
