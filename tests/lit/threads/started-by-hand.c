@@ -10,6 +10,9 @@
 // RUN: %like_llvm chosen=107 -- name-first
 // RUN: %like_llvm env=107 -- directory-mode
 
+// LLVM's runtime drops what is counted after its write. Here that follows as a second profile.
+// RUN: %check --modes plain,merged tick=108 -- %t.threads handler-first
+
 #include "ticks.h"
 #include <sys/stat.h>
 
@@ -22,6 +25,7 @@ int __llvm_profile_register_write_file_atexit(void);
 int main(int argc, char **argv) {
   repeat(7, tick);
   SCENARIO("initialize") __llvm_profile_initialize();
+  SCENARIO("handler-first") atexit(tick), __llvm_profile_initialize();
   SCENARIO("initialize-file") __llvm_profile_initialize_file();
   SCENARIO("initialize-file-and-register") {
     __llvm_profile_initialize_file();

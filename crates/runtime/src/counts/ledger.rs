@@ -81,6 +81,11 @@ impl Counts<'_> {
         }
     }
 
+    /// Does not dirty pages that are already right.
+    pub fn copy_from(self, source: Counts) {
+        for_each_run(|run| run.kind.copy(run.of(source), run.of(self)));
+    }
+
     pub fn have_timestamps() -> bool {
         has_flag(TEMPORAL_PROFILE)
     }

@@ -42,6 +42,17 @@ impl Kind {
         }
     }
 
+    pub fn copy(self, source: View, target: View) {
+        if self == Self::Sums {
+            return target.copy_changes_from(source);
+        }
+        for (source, target) in source.bytes().iter().zip(target.bytes()) {
+            if target.load(Relaxed) != source.load(Relaxed) {
+                target.store(source.load(Relaxed), Relaxed);
+            }
+        }
+    }
+
     /// The total is updated atomically, since code built without `threads` may be counting in it.
     pub fn move_pending(self, live: View, baseline: View, total: View) {
         let words = || (live.words().iter().zip(baseline.words())).zip(total.words());

@@ -5,7 +5,7 @@ use core::ptr;
 
 use instrlower_format::raw::WORD;
 
-use super::{destination, exit, gather};
+use super::{destination, exit, gather, second_profile};
 use crate::counts::{Counts, WindowLayout};
 use crate::image::{IMAGE, stock};
 use crate::os::glibc;
@@ -58,16 +58,21 @@ pub unsafe extern "C" fn set_file_object(file: *mut libc::FILE, merges: c_int) -
     })
 }
 
+fn update_stock_counters() {
+    second_profile::before_gather();
+    locked(gather::into_stock_counters);
+}
+
 /// The caller is about to read the counters.
 pub extern "C" fn begin_counters() -> usize {
     without_stock_return!(IMAGE.counters.start);
-    locked(gather::into_stock_counters);
+    update_stock_counters();
     IMAGE.counters.start
 }
 
 pub extern "C" fn begin_bitmap() -> usize {
     without_stock_return!(IMAGE.bitmap.start);
-    locked(gather::into_stock_counters);
+    update_stock_counters();
     IMAGE.bitmap.start
 }
 
@@ -88,8 +93,10 @@ fn save_or(stock_write: extern "C" fn() -> c_int) -> c_int {
         Some(pool) if locked(|lock| gather::write_to_pool(lock, pool)) => 0,
         Some(_) => -1,
         None => {
-            locked(gather::into_stock_counters);
-            stock_write()
+            update_stock_counters();
+            let status = stock_write();
+            second_profile::after_write_or_reset();
+            status
         }
     }
 }
@@ -97,6 +104,7 @@ fn save_or(stock_write: extern "C" fn() -> c_int) -> c_int {
 pub extern "C" fn reset_counters() {
     without_stock_return!();
     locked(gather::reset);
+    second_profile::after_write_or_reset();
 }
 
 /// # Safety
@@ -104,7 +112,7 @@ pub extern "C" fn reset_counters() {
 pub unsafe extern "C" fn write_buffer(buffer: *mut u8) -> c_int {
     without_stock_return!(-1);
     let Some(pool) = pool::current() else {
-        locked(gather::into_stock_counters);
+        update_stock_counters();
         // SAFETY: the caller answers for the buffer.
         return unsafe { stock::write_buffer(buffer) };
     };

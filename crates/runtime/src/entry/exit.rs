@@ -2,18 +2,20 @@
 //!
 //! The stock runtime writes from an exit handler that its constructor registers. That runs after the
 //! handlers of `main`, but before the destructors of static objects, which may count, or end the
-//! process. So without a pool:
+//! process. So without a pool, and numbered as in docs/runtime.md:
 //!
-//! 1. `before_stock_write`, the handler just before the stock one, adds the slabs up;
-//! 2. the stock runtime writes;
-//! 3. `after_stock_write`, the image's last handler, clears what was written;
-//! 4. `finish`, after every destructor, appends or merges a second profile if any more was counted.
+//! 1. the exit handlers of `main` run;
+//! 2. `before_stock_write`, the handler just before the stock one, adds the slabs up;
+//! 3. the stock runtime writes;
+//! 4. the destructors of static objects run;
+//! 5. `after_stock_write`, the image's last handler, notes what was written;
+//! 6. `finish`, after every destructor, appends or merges a second profile if any more was counted.
 
 use core::ffi::c_int;
 use core::ptr;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::{destination, gather, unload};
+use super::{gather, second_profile, unload};
 use crate::counts::Counts;
 use crate::image::{IMAGE, elf, stock};
 use crate::os::glibc::{self, at_exit, keeping_errno};
@@ -32,18 +34,24 @@ pub fn after_constructors() {
     if IMAGE.writes_at_exit() && !stock::is_continuous() {
         register_write();
     } else {
-        at_exit(before_stock_write);
+        at_exit(before_static_destructors);
     }
 }
 
-/// The stock runtime registers its handler only the first time that it is asked.
+/// The stock runtime registers its handler only the first time that it is asked, and so do we.
 pub fn register_write() -> c_int {
     let status = stock::register_write_at_exit();
-    STOCK_WRITES.store(true, Relaxed);
-    if at_exit(before_stock_write) {
+    if STOCK_WRITES.swap(true, Relaxed) || at_exit(before_stock_write) {
         status
     } else {
         -1
+    }
+}
+
+/// Stands in for `before_stock_write` where the stock runtime is not known to write.
+extern "C" fn before_static_destructors() {
+    if pool::current().is_some() || !STOCK_WRITES.load(Relaxed) {
+        before_stock_write();
     }
 }
 
@@ -59,12 +67,13 @@ extern "C" fn before_stock_write() {
         stock::choose_file_if_none();
     }
     save_what_is_in_memory();
+    if STOCK_WRITES.load(Relaxed) {
+        second_profile::before_first_write();
+    }
 }
 
 extern "C" fn after_stock_write() {
-    if STOCK_WRITES.load(Relaxed) && stock::is_willing_to_write() {
-        gather::reset_stock_counters();
-    }
+    second_profile::after_first_write();
 }
 
 pub extern "C" fn after_destructors() {
@@ -85,17 +94,14 @@ pub extern "C" fn after_destructors() {
 
 extern "C" fn finish() {
     save_what_is_in_memory();
-    let may_write = match STOCK_WRITES.load(Relaxed) {
-        // Timestamps cannot be merged, and a destructor may have closed the program's `FILE`.
-        true => !Counts::have_timestamps() && !destination::is_file_object(),
+    if STOCK_WRITES.load(Relaxed) {
+        second_profile::write();
+    } else if IMAGE.writes_at_exit() && stock::is_willing_to_write() && !Counts::stock().is_blank()
+    {
         // A constructor has called `exit`.
-        false => IMAGE.writes_at_exit(),
-    };
-    if may_write && stock::is_willing_to_write() && !Counts::stock().is_blank() {
         stock::choose_file_if_none();
-        // SAFETY: null is no file. Code that was built without `threads` may have given one unseen.
+        // SAFETY: null is no file. A destructor may have closed one that the program gave.
         unsafe { stock::set_file_object(ptr::null_mut(), 0) };
         stock::write_file();
-        gather::reset_stock_counters();
     }
 }

@@ -7,6 +7,7 @@
 //! | `start`, `exit`, `fork`, `unload` | at start-up, `exit`, `fork` and `dlclose` |
 //! | `destination` | by those, to choose where the profile goes |
 //! | `gather` | by those, to move counts there |
+//! | `second_profile` | by `exit` and `api`, to save what destructors count |
 //!
 //! `symbols` gives them the names that the linker sees.
 
@@ -16,6 +17,7 @@ mod destination;
 mod exit;
 mod fork;
 mod gather;
+mod second_profile;
 mod start;
 mod symbols;
 mod unload;
