@@ -26,6 +26,7 @@
 // RUN:   --files 1 tick=3000000 -- %t fail openat 13
 // RUN: %{pool} --warning "counts stay in memory.*allow the runtime's system calls" tick=3000000 \
 // RUN:   -- %t fail mremap 38
+// RUN: %check --warning "cannot follow the constructors.*allow mprotect" tick=0 -- %t early mprotect 1
 
 #include "support.h"
 #include <linux/filter.h>
@@ -45,6 +46,7 @@ static const struct {
     CALL(getpid),        CALL(gettid),    CALL(linkat),    CALL(mkdirat),        CALL(mmap),
     CALL(mremap),        CALL(munmap),    CALL(nanosleep), CALL(newfstatat),     CALL(openat),
     CALL(renameat2),     CALL(unlinkat),  CALL(write),     CALL(rt_sigprocmask),
+    CALL(mprotect),
 };
 // What glibc needs to run threads and to exit.
 static const int own_calls[] = {SYS_futex, SYS_exit, SYS_exit_group, SYS_madvise};
@@ -93,7 +95,11 @@ UNCOUNTED static void *work(void *unused) {
   return NULL;
 }
 
+static void before_constructors(int argc, char **argv) { SCENARIO("early") fail(argv[2], atoi(argv[3])); }
+__attribute__((section(".preinit_array"), used)) static void (*preinit)(int, char **) = before_constructors;
+
 int main(int argc, char **argv) {
+  SCENARIO("early") return 0;
   SCENARIO("exec-failing") fail(argv[2], atoi(argv[3])), execl(argv[0], argv[0], "kill", NULL);
   expect_at_meeting(4);
   pthread_t threads[] = {start(work), start(work), start(work)};

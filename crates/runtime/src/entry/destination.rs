@@ -8,7 +8,7 @@
 //! starts before them, so that they are counted through a kill. Until then it is *provisional*.
 
 use core::ffi::{CStr, c_int};
-use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
 use super::{claim, gather};
 use crate::counts::Counts;
@@ -19,30 +19,79 @@ use crate::os::text::Text;
 use crate::pool::{self, Pool, Trouble, pattern};
 use crate::slab::{Lock, locked, registry};
 
-static IS_SETTLED: AtomicBool = AtomicBool::new(false);
-static IS_NAMED_BY_CALL: AtomicBool = AtomicBool::new(false);
-/// Whether the stock runtime got its pattern from us, and so would ignore the environment's.
-static IS_NAMED_BY_US: AtomicBool = AtomicBool::new(false);
+/// Who has given the stock runtime its pattern.
+#[derive(Clone, Copy, PartialEq)]
+enum Naming {
+    /// Nobody, while the constructors run.
+    NotYet,
+    /// We have, for the environment or the compiler, and a constructor may still choose another.
+    Provisional,
+    /// It has read the environment itself.
+    Stock,
+    /// We have, for the environment or the compiler, so it would now ignore the environment.
+    Relayed,
+    /// The program has, by a call.
+    Call,
+}
+
+static NAMING: AtomicU8 = AtomicU8::new(Naming::NotYet as u8);
 static IS_FILE_OBJECT: AtomicBool = AtomicBool::new(false);
+
+impl Naming {
+    fn get() -> Self {
+        use Naming::*;
+        [NotYet, Provisional, Stock, Relayed, Call][usize::from(NAMING.load(Relaxed))]
+    }
+
+    fn set(self) {
+        NAMING.store(self as u8, Relaxed);
+    }
+}
 
 /// Takes `%c` in the initial pattern away from the stock constructor.
 pub fn start() {
     let has_pool = locked(|_| pool::current_or_initial()).is_some();
     let initial = stock::initial_pattern();
-    if !IS_NAMED_BY_CALL.load(Relaxed) && (has_pool || pattern::is_continuous(initial)) {
+    if Naming::get() != Naming::Call && (has_pool || pattern::is_continuous(initial)) {
         go_continuous(initial);
+    }
+}
+
+/// Follows what the program's constructors have done to the environment and the directory.
+/// The stock constructor is usually next.
+pub fn follow_constructors() {
+    let initial = stock::initial_pattern();
+    let is_continuous = pattern::is_continuous(initial);
+    match (Naming::get(), pool::current()) {
+        (Naming::NotYet, _) if is_continuous && stock::is_continuous() => warn_of_one_file(initial),
+        (Naming::NotYet, _) if is_continuous => go_continuous(initial),
+        (Naming::Provisional, Some(pool)) if pool.would_be_chosen_by(initial) => {}
+        // A constructor has given a `FILE`.
+        (Naming::Provisional, None) if stock::is_continuous() => {}
+        (Naming::Provisional, _) => {
+            withdraw_pattern();
+            match is_continuous {
+                true => go_continuous(initial),
+                false => with_ordinary_pattern(initial, stock::set_pattern),
+            }
+        }
+        _ => {}
     }
 }
 
 /// Ends the time in which a pool is provisional.
 pub fn settle() {
-    IS_SETTLED.store(true, Relaxed);
+    match Naming::get() {
+        Naming::NotYet => Naming::Stock.set(),
+        Naming::Provisional => Naming::Relayed.set(),
+        _ => {}
+    }
 }
 
 /// Reads the environment again.
 pub fn follow_environment() {
     let initial = stock::initial_pattern();
-    if IS_NAMED_BY_CALL.load(Relaxed) || (stock::is_continuous() && pool::current().is_none()) {
+    if Naming::get() == Naming::Call || (stock::is_continuous() && pool::current().is_none()) {
         return;
     }
     if let Some(old) = pool::current() {
@@ -51,12 +100,12 @@ pub fn follow_environment() {
             pool::replace(None);
             locked(gather::leave_files);
             gather::reset_stock_counters();
-            stock::step_back_in();
+            stock::forget_pattern();
         }
         go_continuous(initial);
     } else if pattern::is_continuous(initial) {
         go_continuous(initial);
-    } else if IS_NAMED_BY_US.load(Relaxed) {
+    } else if matches!(Naming::get(), Naming::Provisional | Naming::Relayed) {
         with_ordinary_pattern(initial, stock::set_pattern);
     } else {
         stock::initialize_file();
@@ -67,19 +116,23 @@ pub fn follow_environment() {
 pub fn set_pattern(pattern: Option<&CStr>) {
     locked(|_| pool::forgo_initial());
     let text = pattern.map_or(&[][..], CStr::to_bytes);
-    let follows_initial = IS_NAMED_BY_US.load(Relaxed) || pool::current().is_some();
-    if follows_initial && !IS_SETTLED.load(Relaxed) && !IS_NAMED_BY_CALL.load(Relaxed) {
-        stock::step_back_in();
-        locked(withdraw_pool);
+    // A pool may precede even our constructor.
+    if let (Naming::Provisional, _) | (Naming::NotYet, Some(_)) = (Naming::get(), pool::current()) {
+        withdraw_pattern();
     }
     if stock::is_continuous() || pool::current().is_some() {
         return;
     }
-    IS_NAMED_BY_CALL.store(true, Relaxed);
+    Naming::Call.set();
     match pattern::is_continuous(text) {
         true => go_continuous(text),
         false => stock::set_pattern(pattern),
     }
+}
+
+fn withdraw_pattern() {
+    stock::forget_pattern();
+    locked(withdraw_pool);
 }
 
 /// Takes this process's counts back out of the pool's files, as if there had never been a pool.
@@ -116,13 +169,17 @@ fn go_continuous(pattern: &[u8]) {
         }
         true
     });
-    IS_NAMED_BY_US.store(true, Relaxed);
+    match Naming::get() {
+        Naming::NotYet => Naming::Provisional.set(),
+        Naming::Stock => Naming::Relayed.set(),
+        _ => {}
+    }
     with_ordinary_pattern(
         pattern,
         if has_pool {
-            stock::stand_aside
+            stock::feign_continuous_mode
         } else {
-            stock::set_pattern_for_now
+            stock::set_provisional_pattern
         },
     );
 }
@@ -149,7 +206,6 @@ pub fn is_file_object() -> bool {
 /// Under `%c` the stock runtime maps the file in place of its counters. That ends the pool, whose
 /// files keep what was counted so far.
 pub fn set_file_object(is_given: bool, hand_over: impl FnOnce() -> c_int) -> c_int {
-    static IN_MEMORY: Warning = Warning::new();
     let Some(pool) = pool::current() else {
         if stock::is_continuous() {
             locked(gather::into_stock_counters);
@@ -169,12 +225,18 @@ pub fn set_file_object(is_given: bool, hand_over: impl FnOnce() -> c_int) -> c_i
         return status;
     }
     locked(gather::leave_files);
-    IN_MEMORY.give(
-        b"__llvm_profile_set_file_object",
+    warn_of_one_file(b"__llvm_profile_set_file_object");
+    status
+}
+
+/// The stock runtime has mapped a file in place of its counters.
+fn warn_of_one_file(subject: &[u8]) {
+    static WARNING: Warning = Warning::new();
+    WARNING.give(
+        subject,
         format_args!(
             "threads cannot count in one file, so counts reach it only at exit and on \
              __llvm_profile_write_file; to survive a kill, build with the option `atomic` in place of `threads`"
         ),
     );
-    status
 }

@@ -9,6 +9,7 @@ use crate::counts::{Counts, Ledger, WindowLayout, share};
 use crate::image::{IMAGE, stock};
 use crate::os::Result;
 use crate::os::memory::{Mapping, View};
+use crate::os::report::Warning;
 use crate::pool::{self, Pool};
 use crate::slab::{FileSlab, Lock, MemorySlab, Slab, registry};
 
@@ -94,9 +95,16 @@ pub fn process_total(lock: &Lock, pool: &Pool) -> Result<Mapping> {
 
 /// Makes every thread count in blank memory. What was counted in files stays there.
 pub fn leave_files(lock: &Lock) {
+    static WARNING: Warning = Warning::new();
     for entry in registry::entries().filter(|entry| entry.in_memory(lock).is_none()) {
-        // If this fails, the thread goes on counting in its file.
-        let _ = entry.clear(lock);
+        if let Err(error) = entry.clear(lock) {
+            let consequence = "a thread's counts go on into the old pool, and not the new profile";
+            let cure = error.cure();
+            WARNING.give(
+                b"",
+                format_args!("cannot leave a file: {error}; {consequence}; {cure}"),
+            );
+        }
     }
 }
 

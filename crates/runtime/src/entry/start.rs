@@ -3,8 +3,8 @@
 use super::{claim, destination, exit, fork, unload};
 use crate::image::{IMAGE, constructors, elf, stock};
 use crate::os::glibc::{environment, keeping_errno};
-use crate::os::map_budget;
 use crate::os::report::Warning;
+use crate::os::{Errno, map_budget};
 use crate::pool;
 
 pub extern "C" fn before_constructors() {
@@ -18,19 +18,33 @@ pub extern "C" fn before_constructors() {
         if !IMAGE.is_started_by_hand() {
             destination::start();
         }
-        let may_have_pool = pool::current().is_some() || IMAGE.is_started_by_hand();
-        if may_have_pool && !elf::is_executable() {
-            map_budget::share_with_other_images();
-        }
         exit::start();
         fork::register_handlers();
-        if !constructors::follow_last(
-            before_constructors as extern "C" fn() as usize,
-            after_constructors,
-        ) {
+        let this = before_constructors as extern "C" fn() as usize;
+        let will_follow =
+            constructors::surround_last(this, before_last_constructor, after_constructors);
+        if !will_follow.inspect_err(warn_of_no_order).unwrap_or(false) {
             after_constructors();
         }
     });
+}
+
+fn share_map_budget() {
+    let may_have_pool = pool::current().is_some() || IMAGE.is_started_by_hand();
+    if may_have_pool && !elf::is_executable() {
+        map_budget::share_with_other_images();
+    }
+}
+
+fn warn_of_no_order(error: &Errno) {
+    static WARNING: Warning = Warning::new();
+    let consequence =
+        "they cannot name the profile, and counts are lost if a destructor ends the process";
+    let cure = "allow mprotect, or link with -z norelro";
+    WARNING.give(
+        b"",
+        format_args!("cannot follow the constructors: {error}; {consequence}; {cure}"),
+    );
 }
 
 /// Silent unless a profile was asked for, since the program may be a build system's probe.
@@ -46,10 +60,17 @@ fn warn_of_no_profile() {
     }
 }
 
+fn before_last_constructor() {
+    if !IMAGE.is_started_by_hand() {
+        keeping_errno(destination::follow_constructors);
+    }
+}
+
 /// The stock constructor, which is among the last, has now chosen its file and its time to write.
 fn after_constructors() {
     keeping_errno(|| {
         destination::settle();
+        share_map_budget();
         exit::after_constructors();
     });
 }

@@ -1,8 +1,8 @@
-//! Running a function after all of the image's constructors.
+//! Running functions just before and after the last of the image's constructors.
 //!
 //! No priority comes after the default one, and among equals the link's order decides, in which this
 //! archive precedes the stock runtime. So the first constructor swaps the last entry of the list for
-//! one that calls it and then our function. glibc reads each entry only when its turn comes.
+//! one that calls it between our functions. glibc reads each entry only when its turn comes.
 
 use core::ffi::{c_char, c_int};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -13,44 +13,47 @@ use libc::{PT_DYNAMIC, PT_GNU_RELRO};
 use super::elf;
 use super::sections::IMAGE;
 use crate::os::memory::{self, page_size};
+use crate::os::{Errno, Result};
 
 pub type Constructor = unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char);
 
 static LAST: AtomicUsize = AtomicUsize::new(0);
-static FOLLOWER: AtomicUsize = AtomicUsize::new(0);
+static BEFORE: AtomicUsize = AtomicUsize::new(0);
+static AFTER: AtomicUsize = AtomicUsize::new(0);
 
-/// Only for the constructor `caller`. Returns false if `follower` will not be called: the list cannot
-/// be found or changed, or has nothing after `caller`.
-pub fn follow_last(caller: usize, follower: fn()) -> bool {
-    let Some(entry) = last_entry() else {
-        return false;
-    };
+/// Only for the constructor `caller`. Returns false, and will call neither function, if the list has
+/// nothing after `caller`. Fails if the list cannot be found or changed.
+pub fn surround_last(caller: usize, before: fn(), after: fn()) -> Result<bool> {
+    let entry = last_entry().ok_or(Errno::UNSUPPORTED)?;
     // SAFETY: the list is loaded, and nothing else writes it.
     let last = unsafe { entry.read() };
     if last == caller {
-        return false;
+        return Ok(false);
     }
     LAST.store(last, Relaxed);
-    FOLLOWER.store(follower as usize, Relaxed);
+    BEFORE.store(before as usize, Relaxed);
+    AFTER.store(after as usize, Relaxed);
     // SAFETY: the page is writable when this runs.
-    let replace = || unsafe { entry.write(last_and_follower as Constructor as usize) };
+    let replace = || unsafe { entry.write(surrounded_last as Constructor as usize) };
     if is_read_only(entry.addr()) {
         // SAFETY: it was just found to be read-only.
-        return unsafe { memory::with_page_writable(entry.addr(), replace) }.is_ok();
+        unsafe { memory::with_page_writable(entry.addr(), replace) }?;
+    } else {
+        replace();
     }
-    replace();
-    true
+    Ok(true)
 }
 
-unsafe extern "C" fn last_and_follower(
+unsafe extern "C" fn surrounded_last(
     count: c_int,
     arguments: *const *const c_char,
     environment: *const *const c_char,
 ) {
-    // SAFETY: `follow_last` stored functions of these types.
+    // SAFETY: `surround_last` stored functions of these types.
     unsafe {
+        mem::transmute::<usize, fn()>(BEFORE.load(Relaxed))();
         mem::transmute::<usize, Constructor>(LAST.load(Relaxed))(count, arguments, environment);
-        mem::transmute::<usize, fn()>(FOLLOWER.load(Relaxed))();
+        mem::transmute::<usize, fn()>(AFTER.load(Relaxed))();
     }
 }
 

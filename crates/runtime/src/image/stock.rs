@@ -100,15 +100,16 @@ pub fn set_pattern(pattern: Option<&CStr>) {
 const HAS_CREATED_FILE: &CStr = c"__LLVM_PROFILE_RT_INIT_ONCE";
 static VARIABLE_IS_OURS: AtomicBool = AtomicBool::new(false);
 
-/// Sets a pattern that `step_back_in` can withdraw. Set by a call, it outranks the environment's.
-pub fn set_pattern_for_now(pattern: Option<&CStr>) {
+/// Sets the pattern, which then outranks the environment's. Notes whether that sets `HAS_CREATED_FILE`,
+/// for `forget_pattern` to unset it again.
+pub fn set_provisional_pattern(pattern: Option<&CStr>) {
     VARIABLE_IS_OURS.fetch_or(glibc::environment(HAS_CREATED_FILE).is_none(), Relaxed);
     set_pattern(pattern);
 }
 
-/// Makes the stock runtime behave as it does under `%c`, but without touching its file. `pattern`
-/// has no `%c`.
-pub fn stand_aside(pattern: Option<&CStr>) {
+/// Sets the pattern, which has no `%c`, and turns continuous mode on, so that the stock runtime writes
+/// nothing. Sets `HAS_CREATED_FILE` first, so that it creates no file either.
+pub fn feign_continuous_mode(pattern: Option<&CStr>) {
     if glibc::environment(HAS_CREATED_FILE).is_none() {
         glibc::set_environment(HAS_CREATED_FILE, Some(HAS_CREATED_FILE));
         VARIABLE_IS_OURS.store(true, Relaxed);
@@ -118,8 +119,9 @@ pub fn stand_aside(pattern: Option<&CStr>) {
     enable_continuous_mode();
 }
 
-/// Makes the stock runtime take the next pattern as its first.
-pub fn step_back_in() {
+/// Turns continuous mode off, empties the pattern, and unsets `HAS_CREATED_FILE` if we caused it to be
+/// set. The stock runtime then takes the next pattern as its first.
+pub fn forget_pattern() {
     // Without a page size, continuous mode is off. Before LLVM 18 there is no other way.
     set_page_size(0);
     if VARIABLE_IS_OURS.swap(false, Relaxed) {

@@ -19,6 +19,7 @@ use crate::slab::{Entry, FileSlab, Lock, MemorySlab, Slab, registry};
 pub struct Pool {
     files: Files,
     pattern: &'static [u8],
+    build_hash: u64,
     /// The stock counters' baseline, laid out like a window, then two paths, the pool itself and its
     /// pattern.
     pages: View<'static>,
@@ -63,6 +64,7 @@ impl Pool {
             place.write(Self {
                 files,
                 pattern: &*pattern,
+                build_hash: identity.hash,
                 pages,
             });
             &*place
@@ -73,6 +75,14 @@ impl Pool {
 
     pub fn has_pattern(&self, pattern: &[u8]) -> bool {
         self.pattern == pattern
+    }
+
+    /// Whether the pattern is this pool's, and still means the same files.
+    pub fn would_be_chosen_by(&self, pattern: &[u8]) -> bool {
+        let has_moved = |mut paths: Mapping| {
+            write_stem(pattern, self.build_hash, paths.bytes()) != self.files.stem
+        };
+        self.has_pattern(pattern) && !Mapping::zeroed(2 * PATH_MAX).is_ok_and(has_moved)
     }
 
     pub fn profile(&self) -> &RawProfile {
