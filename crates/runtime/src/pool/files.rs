@@ -5,6 +5,7 @@
 //! death or an `exec` does. A new file gets its name only once it is complete and locked.
 
 use core::ffi::CStr;
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::slots::{Found, Probe, SLOTS, Slots};
 use super::trouble::{self, Trouble};
@@ -25,12 +26,20 @@ pub struct Files {
     size: usize,
     /// What `origin` was at first.
     first_origin: Option<(u64, u64)>,
+    /// The `number` of the directory in which the first file was leased, or 0.
+    directory: AtomicU64,
     slots: Slots,
 }
 
 /// The directory that a path starts from.
 fn origin(path: &[u8]) -> os::Result<(u64, u64)> {
     Ok(Status::of(if path.starts_with(b"/") { c"/" } else { c"." })?.identity)
+}
+
+/// A file's identity in one word.
+fn number(status: Status) -> u64 {
+    let (device, inode) = status.identity;
+    inode ^ device << 40
 }
 
 /// What came of trying to lock a file.
@@ -52,9 +61,8 @@ fn lock(file: &File) -> os::Result<Locking> {
         }
         // There a mapping holds the underlying file instead, and the lock would go with the
         // descriptor. A byte of /dev/zero, which every process can lock and map, stands in.
-        let (device, inode) = file.status()?.identity;
         let stand_in = File::open(c"/dev/zero")?;
-        if !stand_in.try_lock((inode ^ device << 40) as i64 & i64::MAX)? {
+        if !stand_in.try_lock(number(file.status()?) as i64 & i64::MAX)? {
             return Ok(Locking::Busy);
         }
         Ok(Locking::Locked(Some(LockHolder::new(&stand_in)?)))
@@ -73,6 +81,7 @@ impl Files {
             profile,
             size,
             first_origin: origin(stem).ok(),
+            directory: AtomicU64::new(0),
             slots: Slots::default(),
         }
     }
@@ -88,6 +97,11 @@ impl Files {
         let (path, other_path) = scratch.bytes().split_at_mut(PATH_MAX);
         let (mut path, mut other_path) = (Text::new(path), Text::new(other_path));
 
+        // A mount may hide the directory, and files made under it would vanish with the process.
+        let first_directory = self.directory.load(Relaxed);
+        if first_directory != 0 && self.find_directory(&mut path)? != Some(first_directory) {
+            return Err(Trouble::Replaced);
+        }
         let lease = match self
             .slots
             .find(thread::id(), |slot| self.probe(slot, &mut path))?
@@ -96,7 +110,22 @@ impl Files {
             Found::Absent(slot) => self.create(slot, &mut path, &mut other_path)?,
         };
         self.slots.note_held(lease.slot);
+        if first_directory == 0
+            && let Ok(Some(directory)) = self.find_directory(&mut path)
+        {
+            self.directory.store(directory, Relaxed);
+        }
         Ok(lease)
+    }
+
+    /// The `number` of the directory that the stem now leads to, if any.
+    fn find_directory(&self, path: &mut Text) -> os::Result<Option<u64>> {
+        let last_slash = self.stem.iter().rposition(|&byte| byte == b'/');
+        let directory = &self.stem[..last_slash.map_or(0, |index| index + 1)];
+        match Status::of(path.clear().push(directory).push(b".").as_c_str()?) {
+            Err(Errno::NO_ENTRY) => Ok(None),
+            status => Ok(Some(number(status?))),
+        }
     }
 
     /// The caller must still hold its lease.

@@ -10,6 +10,8 @@ pub enum Trouble {
     System(Errno),
     /// The pool's path now means another place.
     Moved,
+    /// The pool's directory is no longer at its path.
+    Replaced,
     TooManyMappings,
     StartedLate,
 }
@@ -25,6 +27,9 @@ impl Trouble {
         match self {
             Self::System(error) => error.cure(),
             Self::Moved => "start threads and children before that",
+            Self::Replaced => {
+                "remove it only between runs, and start threads and children before a mount"
+            }
             Self::TooManyMappings => "raise vm.max_map_count",
             Self::StartedLate => "name the profile before starting threads",
         }
@@ -36,6 +41,7 @@ impl fmt::Display for Trouble {
         out.write_str(match self {
             Self::System(error) => return error.fmt(out),
             Self::Moved => "the process has changed its root or its directory",
+            Self::Replaced => "the directory has been removed with its counts, or a mount hides it",
             Self::TooManyMappings => "too many files are mapped",
             Self::StartedLate => "threads were counting before %c was set",
         })
