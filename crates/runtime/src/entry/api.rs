@@ -60,7 +60,7 @@ pub unsafe extern "C" fn set_file_object(file: *mut libc::FILE, merges: c_int) -
 
 fn update_stock_counters() {
     second_profile::before_gather();
-    locked(gather::into_stock_counters);
+    gather::locked_against_forks(gather::into_stock_counters);
 }
 
 /// The caller is about to read the counters.
@@ -103,7 +103,7 @@ fn save_or(stock_write: extern "C" fn() -> c_int) -> c_int {
 
 pub extern "C" fn reset_counters() {
     without_stock_return!();
-    locked(gather::reset);
+    gather::locked_against_forks(gather::reset);
     second_profile::after_write_or_reset();
 }
 

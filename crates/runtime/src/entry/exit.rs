@@ -20,7 +20,6 @@ use crate::counts::Counts;
 use crate::image::{IMAGE, elf, stock};
 use crate::os::glibc::{self, at_exit, keeping_errno};
 use crate::pool;
-use crate::slab::locked;
 
 /// Whether the stock runtime's exit handler is registered, and so precedes `after_stock_write`.
 static STOCK_WRITES: AtomicBool = AtomicBool::new(false);
@@ -56,7 +55,7 @@ extern "C" fn before_static_destructors() {
 }
 
 fn save_what_is_in_memory() {
-    locked(|lock| match pool::current() {
+    gather::locked_against_forks(|lock| match pool::current() {
         Some(pool) => gather::into_pool_at_exit(lock, pool),
         None => gather::into_stock_counters(lock),
     });

@@ -1,58 +1,50 @@
-//! The handlers around `fork`. They hold the lock across it, and keep signals blocked until the
-//! child has a file of its own.
+//! The handlers around `fork`.
+//!
+//! Nothing is held from one handler to the next, neither the lock nor a signal mask: the program's own
+//! handlers run in between, and may wait for other threads or set the mask. The child instead repairs
+//! whatever another thread was doing.
 
-use core::mem;
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-use super::gather;
+use super::{gather, unload};
 use crate::image::stock;
-use crate::os::signals::SignalSet;
+use crate::os::signals::with_signals_blocked;
 use crate::os::{glibc, stack};
 use crate::pool;
-use crate::slab::{Lock, registry};
+use crate::slab::{locked, registry};
 
-/// Written and read with the lock held.
-static BLOCKED_BEFORE: AtomicU64 = AtomicU64::new(0);
-
+/// `dlclose` does not wait for a handler that another thread is running. So a library that can be
+/// unloaded has one only in the child, where there is no other thread.
 pub fn register_handlers() {
-    glibc::at_fork(before, in_parent, in_child);
+    glibc::at_fork((!unload::is_possible()).then_some(before), in_child);
 }
 
+/// Under `%c` the child drops what is only in memory, and the parent may go on to `_exit`, as a
+/// daemon's does.
 extern "C" fn before() {
-    let blocked = SignalSet::block_all();
-    let lock = Lock::take();
-    BLOCKED_BEFORE.store(blocked.0, Relaxed);
-    // The parent may go on to `_exit`, as a daemon's does.
-    match pool::current() {
-        Some(pool) if registry::own().is_some_and(|own| own.in_memory(&lock).is_none()) => {
-            gather::into_pool(&lock, pool);
-        }
-        None if stock::is_continuous() => gather::into_stock_counters(&lock),
-        _ => {}
+    if let Some(pool) = pool::current() {
+        locked(|lock| {
+            if registry::own().is_some_and(|own| own.in_memory(lock).is_none()) {
+                gather::into_pool(lock, pool);
+            }
+        });
+    } else if stock::is_continuous() {
+        locked(gather::into_stock_counters);
     }
-    mem::forget(lock);
-}
-
-fn after(work: impl FnOnce(&Lock)) {
-    let blocked = SignalSet(BLOCKED_BEFORE.load(Relaxed));
-    // SAFETY: glibc has run `before` on this thread.
-    work(&unsafe { Lock::resume() });
-    blocked.restore();
-}
-
-extern "C" fn in_parent() {
-    after(|_| {});
 }
 
 extern "C" fn in_child() {
-    after(|lock| {
+    with_signals_blocked(|| {
+        // SAFETY: a new child has one thread.
+        let lock = unsafe { registry::inherit_lock() };
         stack::free_reserve_after_fork();
         match pool::current() {
-            // SAFETY: a new child has one thread.
-            Some(pool) => unsafe { pool.part_from_parent(lock) },
+            // SAFETY: as above.
+            Some(pool) => unsafe { pool.part_from_parent(&lock) },
+            // Another thread may have been ending a pool.
+            None => gather::leave_files(&lock),
+        }
+        if pool::current().is_none() && stock::is_continuous() {
             // The stock counters are a file that the parent adds to as well.
-            None if stock::is_continuous() => gather::discard_pending_in_memory(lock),
-            None => {}
+            gather::discard_pending_in_memory(&lock);
         }
         registry::reassign_after_fork();
     });

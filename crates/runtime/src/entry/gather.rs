@@ -7,14 +7,24 @@
 use super::claim;
 use crate::counts::{Counts, Ledger, WindowLayout, share};
 use crate::image::{IMAGE, stock};
-use crate::os::Result;
 use crate::os::memory::{Mapping, View};
 use crate::os::report::Warning;
+use crate::os::signals::with_signals_blocked;
+use crate::os::{Result, glibc};
 use crate::pool::{self, Pool};
-use crate::slab::{FileSlab, Lock, MemorySlab, Slab, registry};
+use crate::slab::{FileSlab, Lock, MemorySlab, Slab, locked, registry};
 
 fn slabs_in_memory(lock: &Lock) -> impl Iterator<Item = MemorySlab> {
     registry::entries().filter_map(|entry| entry.in_memory(lock))
+}
+
+/// Takes the lock for a gather or a reset. Without a pool a child keeps its parent's counts, so no fork
+/// may copy them while they are half moved.
+pub fn locked_against_forks(work: impl FnOnce(&Lock)) {
+    match pool::current() {
+        Some(_) => locked(work),
+        None => with_signals_blocked(|| glibc::delaying_forks(|| locked(work))),
+    }
 }
 
 pub fn into_stock_counters(lock: &Lock) {

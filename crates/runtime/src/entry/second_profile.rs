@@ -9,9 +9,9 @@ use core::ptr;
 use super::{destination, gather};
 use crate::counts::{Counts, Ledger, WindowLayout};
 use crate::image::stock;
+use crate::os::Result;
 use crate::os::memory::Mapping;
 use crate::os::report::Warning;
-use crate::os::{Result, thread};
 use crate::slab::{Lock, locked};
 
 /// A write that a second profile may follow.
@@ -20,7 +20,7 @@ struct FirstWrite {
     baseline: Mapping,
     /// The exiting thread, until the baseline has been taken. No handler of ours directly follows the
     /// write, but that thread runs nothing of the program's before it.
-    writer: Option<u32>,
+    writer: Option<usize>,
 }
 
 struct Shared(Cell<Option<FirstWrite>>);
@@ -34,19 +34,19 @@ fn first_write(_: &Lock) -> &Cell<Option<FirstWrite>> {
 }
 
 /// Does nothing unless the exit has got as far as the write.
-fn update(change: impl FnOnce(&mut FirstWrite)) {
+fn update(change: impl FnOnce(&mut FirstWrite, &Lock)) {
     locked(|lock| {
         if let Some(mut first) = first_write(lock).take() {
-            change(&mut first);
+            change(&mut first, lock);
             first_write(lock).set(Some(first));
         }
     });
 }
 
 impl FirstWrite {
-    fn take_baseline(&mut self) {
+    fn take_baseline(&mut self, lock: &Lock) {
         counts_in(&self.baseline).copy_from(Counts::stock());
-        self.writer.take_if(|writer| *writer == thread::id());
+        self.writer.take_if(|writer| *writer == lock.holder());
     }
 }
 
@@ -71,27 +71,27 @@ pub fn before_first_write() {
         return;
     }
     match blank_window() {
-        Ok(baseline) => {
-            let writer = Some(thread::id());
-            locked(|lock| first_write(lock).set(Some(FirstWrite { baseline, writer })));
-        }
+        Ok(baseline) => locked(|lock| {
+            let writer = Some(lock.holder());
+            first_write(lock).set(Some(FirstWrite { baseline, writer }));
+        }),
         Err(error) => warn(format_args!("{error}"), error.cure()),
     }
 }
 
 pub fn after_first_write() {
-    update(|first| {
+    update(|first, lock| {
         if first.writer.take().is_some() {
-            first.take_baseline();
+            first.take_baseline(lock);
         }
     });
 }
 
 /// The program is about to add to the stock counters, perhaps from the destructor of a static object.
 pub fn before_gather() {
-    update(|first| {
-        if first.writer == Some(thread::id()) {
-            first.take_baseline();
+    update(|first, lock| {
+        if first.writer == Some(lock.holder()) {
+            first.take_baseline(lock);
         }
     });
 }

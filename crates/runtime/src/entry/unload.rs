@@ -27,6 +27,11 @@ pub fn start() {
     }
 }
 
+/// Whether `dlclose` could unload this image. Only for its constructor, after `start`.
+pub fn is_possible() -> bool {
+    MAY_BE_UNLOADED.load(Relaxed)
+}
+
 /// `exit` runs a library's exit handlers before its destructors, and `dlclose` does the reverse.
 /// The exception, which makes the guess wrong, is a library that was loaded before the executable
 /// started, by another library's constructor.

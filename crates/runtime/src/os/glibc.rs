@@ -14,8 +14,8 @@ unsafe extern "C" {
     static __dso_handle: *const c_void;
     fn __cxa_atexit(handler: Handler, argument: *const c_void, image: *const c_void) -> c_int;
     fn __register_atfork(
-        before: Handler,
-        parent: Handler,
+        before: Option<Handler>,
+        parent: Option<Handler>,
         child: Handler,
         image: *const c_void,
     ) -> c_int;
@@ -24,6 +24,8 @@ unsafe extern "C" {
 unsafe extern "C" {
     static environ: *const *const c_char;
     safe fn __getauxval(key: c_ulong) -> usize;
+    fn _IO_list_lock();
+    fn _IO_list_unlock();
     fn bindtextdomain(domain: *const c_char, directory: *const c_char) -> *const c_char;
 }
 
@@ -42,9 +44,20 @@ pub unsafe fn at_process_exit(handler: Handler) -> bool {
     unsafe { __cxa_atexit(handler, ptr::null(), ptr::null()) == 0 }
 }
 
-pub fn at_fork(before: Handler, in_parent: Handler, in_child: Handler) {
+pub fn at_fork(before: Option<Handler>, in_child: Handler) {
     // SAFETY: glibc forgets the handlers when this image is unloaded.
-    unsafe { __register_atfork(before, in_parent, in_child, __dso_handle) };
+    unsafe { __register_atfork(before, None, in_child, __dso_handle) };
+}
+
+/// Keeps other threads from forking meanwhile, by the lock on the list of streams. `fork` takes that
+/// only once all of its handlers have run, and frees it in the child. `fopen` and `exit` take it too.
+pub fn delaying_forks<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: the lock is recursive.
+    unsafe { _IO_list_lock() };
+    let result = work();
+    // SAFETY: this thread has the lock.
+    unsafe { _IO_list_unlock() };
+    result
 }
 
 pub fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {

@@ -9,7 +9,7 @@ use super::syscall::{Errno, Result, address, syscall};
 
 /// The kernel's `sigset_t`.
 #[derive(Clone, Copy)]
-pub struct SignalSet(pub u64);
+struct SignalSet(u64);
 
 impl SignalSet {
     /// Leaves out glibc's own two signals, and two that kill when they are blocked: SIGSYS, which
@@ -26,11 +26,11 @@ impl SignalSet {
     }
 
     /// Blocks signals on this thread, and returns those that were blocked before.
-    pub fn block_all() -> Self {
+    fn block_all() -> Self {
         Self::BLOCKABLE.apply(SIG_BLOCK)
     }
 
-    pub fn restore(self) {
+    fn restore(self) {
         self.apply(SIG_SETMASK);
     }
 

@@ -4,7 +4,6 @@ use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::arch;
-use crate::os::{signals, thread};
 
 /// Names the thread that has the lock by the address of its biases, which stays the same across a
 /// fork. 0 if there is none.
@@ -27,19 +26,16 @@ impl Lock {
         }
     }
 
-    pub fn take() -> Self {
-        loop {
-            match Self::try_take() {
-                Some(lock) => return lock,
-                None => thread::pause_briefly(),
-            }
-        }
+    /// # Safety
+    /// No other thread of this process may have the lock.
+    pub(super) unsafe fn seize() -> Self {
+        HOLDER.store(arch::thread_biases().addr(), Relaxed);
+        Self { is_outermost: true }
     }
 
-    /// # Safety
-    /// This thread must have kept the lock with `mem::forget`.
-    pub unsafe fn resume() -> Self {
-        Self { is_outermost: true }
+    /// Tells the calling thread from the others, without a system call.
+    pub fn holder(&self) -> usize {
+        HOLDER.load(Relaxed)
     }
 }
 
@@ -49,8 +45,4 @@ impl Drop for Lock {
             HOLDER.store(0, Release);
         }
     }
-}
-
-pub fn locked<T>(work: impl FnOnce(&Lock) -> T) -> T {
-    signals::with_signals_blocked(|| work(&Lock::take()))
 }

@@ -20,7 +20,7 @@ mod search;
 mod storage;
 
 pub use file::{FileSlab, Lease};
-pub use lock::{Lock, locked};
+pub use lock::Lock;
 pub use memory::MemorySlab;
 pub use owner::Owner;
-pub use registry::{Entry, Slab};
+pub use registry::{Entry, Slab, locked};

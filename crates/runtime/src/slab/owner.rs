@@ -43,6 +43,11 @@ impl Owner {
         u64::from(self.process) << 32 | u64::from(self.thread)
     }
 
+    pub(super) fn is_in_another_process(self) -> bool {
+        let process = thread::process_id();
+        process != 0 && self != Self::UNKNOWN && self.process != process
+    }
+
     pub(super) fn has_ended(self) -> bool {
         self.thread == 0 || (self != Self::UNKNOWN && thread::has_ended(self.thread))
     }

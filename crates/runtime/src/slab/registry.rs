@@ -1,7 +1,9 @@
 //! The list of this image's slabs, and who owns each.
 
 use core::cell::{RefCell, RefMut};
+use core::mem::ManuallyDrop;
 use core::ops::Range;
+use core::ptr;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
@@ -12,8 +14,8 @@ use super::owner::Owner;
 use super::search::Search;
 use super::storage::Storage;
 use crate::counts::WindowLayout;
-use crate::os::Result;
 use crate::os::memory::{self, Mapping};
+use crate::os::{Result, signals, thread};
 
 static ENTRIES: Storage<Entry> = Storage::new();
 static SEARCH: Search = Search::new();
@@ -65,6 +67,28 @@ impl Entry {
         Ok(blank)
     }
 
+    /// Takes the slab back from a thread that a fork has left behind. If it was a file, it may be half
+    /// changed, and is forgotten without being dropped.
+    ///
+    /// # Safety
+    /// No thread of this process may be using the slab.
+    unsafe fn repair(&self, lock: &Lock) {
+        if self.slab.try_borrow_mut().is_ok() {
+            return;
+        }
+        let in_memory = RefCell::new(Slab::Memory(MemorySlab(self.pages)));
+        // SAFETY: the borrower does not exist here, and all of a `RefCell` is mutable.
+        let old = unsafe {
+            ManuallyDrop::new(
+                ptr::replace((&raw const self.slab).cast_mut(), in_memory).into_inner(),
+            )
+        };
+        if matches!(*old, Slab::File(_)) && self.clear(lock).is_err() {
+            // The fork handler tries again, and warns.
+            *self.slab(lock) = ManuallyDrop::into_inner(old);
+        }
+    }
+
     /// Makes the calling thread count here.
     pub fn install(&self) {
         self.pages.install();
@@ -91,6 +115,45 @@ impl Entry {
                 .compare_exchange(old.word(), new.word(), AcqRel, Relaxed))
             .is_ok()
     }
+}
+
+/// Runs `work` with the lock, and with signals blocked.
+pub fn locked<T>(work: impl FnOnce(&Lock) -> T) -> T {
+    signals::with_signals_blocked(|| work(&wait_for_lock()))
+}
+
+/// A child may want the lock before our fork handler has run, or without one. The holder then never
+/// lets go, unless this is a child of `vfork`, whose parent's threads run on. Only time tells which.
+fn wait_for_lock() -> Lock {
+    /// About a second.
+    const PATIENCE: u64 = 15_000;
+    let mut pauses = 0;
+    loop {
+        if let Some(lock) = Lock::try_take() {
+            return lock;
+        }
+        if pauses == PATIENCE && entries().any(|entry| entry.owner().is_in_another_process()) {
+            // SAFETY: the holder was left behind.
+            return unsafe { inherit_lock() };
+        }
+        thread::pause_briefly();
+        pauses += 1;
+    }
+}
+
+/// Takes the lock in a forked child, even from a thread that had it in the parent.
+///
+/// # Safety
+/// No other thread of this process may have it.
+pub unsafe fn inherit_lock() -> Lock {
+    Lock::try_take().unwrap_or_else(|| {
+        // SAFETY: the caller answers for the lock, without which no slab is used.
+        unsafe {
+            let lock = Lock::seize();
+            entries().for_each(|entry| entry.repair(&lock));
+            lock
+        }
+    })
 }
 
 pub fn entries() -> impl Iterator<Item = &'static Entry> {
