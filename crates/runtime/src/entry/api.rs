@@ -95,7 +95,7 @@ fn save_or(stock_write: extern "C" fn() -> c_int) -> c_int {
         None => {
             update_stock_counters();
             let status = stock_write();
-            second_profile::after_write_or_reset();
+            second_profile::after_write();
             status
         }
     }
@@ -104,7 +104,7 @@ fn save_or(stock_write: extern "C" fn() -> c_int) -> c_int {
 pub extern "C" fn reset_counters() {
     without_stock_return!();
     gather::locked_against_forks(gather::reset);
-    second_profile::after_write_or_reset();
+    second_profile::after_reset();
 }
 
 /// # Safety

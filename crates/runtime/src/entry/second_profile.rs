@@ -2,25 +2,49 @@
 //!
 //! A destructor may read or write the stock counters, and must find all of their counts there. So they
 //! stay as they are, and a baseline says how much of them is in the first profile.
+//!
+//! The second profile must cost nothing that LLVM's lowering would have saved. So it goes only to the file
+//! that has the first, and is taken out again if it does not fit.
 
 use core::cell::Cell;
-use core::ptr;
+use core::ffi::CStr;
+use core::{fmt, ptr};
 
 use super::{destination, gather};
 use crate::counts::{Counts, Ledger, WindowLayout};
 use crate::image::stock;
-use crate::os::Result;
+use crate::os::file::{self, Status};
 use crate::os::memory::Mapping;
 use crate::os::report::Warning;
+use crate::os::{Errno, Result, glibc};
 use crate::slab::{Lock, locked};
 
 /// A write that a second profile may follow.
 struct FirstWrite {
+    place: Place,
     /// Laid out like a window.
     baseline: Mapping,
     /// The exiting thread, until the baseline has been taken. No handler of ours directly follows the
     /// write, but that thread runs nothing of the program's before it.
     writer: Option<usize>,
+}
+
+/// Where a file's name leads. The file itself may not exist before the write.
+#[derive(PartialEq)]
+struct Place {
+    origin: Result<(u64, u64)>,
+    name_hash: u64,
+}
+
+impl Place {
+    fn of(name: &CStr) -> Self {
+        let name = name.to_bytes();
+        let mix = |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        Self {
+            origin: file::origin(name),
+            name_hash: name.iter().fold(0, mix),
+        }
+    }
 }
 
 struct Shared(Cell<Option<FirstWrite>>);
@@ -33,14 +57,16 @@ fn first_write(_: &Lock) -> &Cell<Option<FirstWrite>> {
     &FIRST_WRITE.0
 }
 
-/// Does nothing unless the exit has got as far as the write.
-fn update(change: impl FnOnce(&mut FirstWrite, &Lock)) {
+/// Does nothing, and returns false, unless the exit has got as far as the write.
+fn update(change: impl FnOnce(&mut FirstWrite, &Lock)) -> bool {
     locked(|lock| {
-        if let Some(mut first) = first_write(lock).take() {
-            change(&mut first, lock);
-            first_write(lock).set(Some(first));
-        }
-    });
+        let Some(mut first) = first_write(lock).take() else {
+            return false;
+        };
+        change(&mut first, lock);
+        first_write(lock).set(Some(first));
+        true
+    })
 }
 
 impl FirstWrite {
@@ -70,10 +96,15 @@ pub fn before_first_write() {
     if !is_possible() {
         return;
     }
+    let place = stock::with_file_name(Place::of);
     match blank_window() {
         Ok(baseline) => locked(|lock| {
             let writer = Some(lock.holder());
-            first_write(lock).set(Some(FirstWrite { baseline, writer }));
+            first_write(lock).set(Some(FirstWrite {
+                place,
+                baseline,
+                writer,
+            }));
         }),
         Err(error) => warn(format_args!("{error}"), error.cure()),
     }
@@ -96,39 +127,62 @@ pub fn before_gather() {
     });
 }
 
-/// The program has had the stock counters written or reset, so nothing in them is pending.
-pub fn after_write_or_reset() {
+pub fn after_reset() {
     update(FirstWrite::take_baseline);
+}
+
+/// A write that a destructor has asked for takes the place of the first.
+pub fn after_write() {
+    if update(FirstWrite::take_baseline) {
+        let place = stock::with_file_name(Place::of);
+        update(|first, _| first.place = place);
+    }
 }
 
 /// Appends or merges what the stock counters have gained, if anything.
 pub fn write() {
     let first = locked(|lock| first_write(lock).take());
     if let Some(first) = first.filter(|_| is_possible())
-        && let Err(error) = write_gain(&first)
+        && let Err(error) = stock::with_file_name(|name| write_gain(&first, name))
     {
         warn(format_args!("{error}"), error.cure());
     }
 }
 
-fn write_gain(first: &FirstWrite) -> Result<()> {
+fn write_gain(first: &FirstWrite, name: &CStr) -> Result<()> {
     let (live, baseline, gain) = (Counts::stock(), counts_in(&first.baseline), blank_window()?);
     Ledger { live, baseline }.move_pending_to(counts_in(&gain));
     if counts_in(&gain).is_blank() {
         return Ok(());
     }
+    if Place::of(name) != first.place {
+        let reason = format_args!("a destructor has changed the directory or the profile's name");
+        warn(reason, "leave both as they are, or use an absolute path");
+        return Ok(());
+    }
+    let size = match Status::of_target(name) {
+        Ok(status) if status.is_file => status.size,
+        // There is no first profile to add to, or it went to a pipe whose reader may have left.
+        Ok(_) | Err(Errno::NO_ENTRY) => return Ok(()),
+        Err(error) => return Err(error),
+    };
+
     // This also clears the value profiles, which have no baseline.
     gather::reset_stock_counters();
     live.copy_from(counts_in(&gain));
     // SAFETY: null is no file. Code that was built without `threads` may have given one unseen.
     unsafe { stock::set_file_object(ptr::null_mut(), 0) };
-    stock::write_file();
+    let outcome = glibc::checking_writes(|| stock::write_file() == 0);
     // The baseline has caught up, and another image's destructor may yet ask for the counts.
     live.copy_from(baseline);
-    Ok(())
+    // Half a profile would make the whole file unreadable.
+    if outcome.is_err_and(Errno::may_cut_short) && Status::of_target(name)?.size > size {
+        file::truncate(name, size)?;
+    }
+    outcome
 }
 
-fn warn(reason: core::fmt::Arguments, cure: &str) {
+fn warn(reason: fmt::Arguments, cure: &str) {
     static WARNING: Warning = Warning::new();
     let consequence = "the profile lacks what destructors counted";
     WARNING.give(b"", format_args!("{reason}; {consequence}; {cure}"));

@@ -131,15 +131,23 @@ pub fn forget_pattern() {
     set_pattern(Some(c""));
 }
 
+/// Calls `work` with the name of the file that a write would go to, which is empty if there is none.
+pub fn with_file_name<T>(work: impl FnOnce(&CStr) -> T) -> T {
+    let pointer = get_filename();
+    // SAFETY: the name is terminated.
+    let name = unsafe { CStr::from_ptr(pointer) };
+    let result = work(name);
+    if !name.is_empty() {
+        // SAFETY: such a name comes from `malloc`.
+        unsafe { libc::free(pointer.cast()) };
+    }
+    result
+}
+
 /// Does what the stock constructor does, if the program exits before that has run.
 pub fn choose_file_if_none() {
-    let name = get_filename();
-    // SAFETY: the name is terminated, and comes from `malloc` unless it is empty.
-    unsafe {
-        match *name {
-            0 => initialize_file(),
-            _ => libc::free(name.cast()),
-        }
+    if with_file_name(CStr::is_empty) {
+        initialize_file();
     }
 }
 

@@ -61,6 +61,16 @@ pub fn remove(path: &CStr) {
     let _ = unsafe { syscall(__NR_unlinkat, [CURRENT_DIRECTORY, address(path), 0]) };
 }
 
+pub fn truncate(path: &CStr, size: usize) -> Result<()> {
+    // SAFETY: the path is terminated.
+    unsafe { syscall(__NR_truncate, [address(path), size]) }.map(drop)
+}
+
+/// Identifies the directory that a path starts from.
+pub fn origin(path: &[u8]) -> Result<(u64, u64)> {
+    Ok(Status::of(if path.starts_with(b"/") { c"/" } else { c"." })?.identity)
+}
+
 /// Gives the file that `existing` leads to a further name, unless that name is taken.
 pub fn link(existing: &CStr, new: &CStr) -> Result<()> {
     let arguments = two_paths(existing, new, AT_SYMLINK_FOLLOW);
@@ -85,8 +95,8 @@ fn two_paths(old: &CStr, new: &CStr, flags: u32) -> [usize; 5] {
 pub struct Status {
     /// Its device and inode.
     pub identity: (u64, u64),
-    is_file: bool,
-    size: usize,
+    pub is_file: bool,
+    pub size: usize,
     allocated: usize,
 }
 
@@ -94,6 +104,10 @@ impl Status {
     /// Describes a symbolic link itself, not its target.
     pub fn of(path: &CStr) -> Result<Self> {
         Self::at(CURRENT_DIRECTORY, path, AT_SYMLINK_NOFOLLOW)
+    }
+
+    pub fn of_target(path: &CStr) -> Result<Self> {
+        Self::at(CURRENT_DIRECTORY, path, 0)
     }
 
     fn at(descriptor: usize, path: &CStr, flags: u32) -> Result<Self> {

@@ -6,6 +6,9 @@ use core::ptr;
 
 use libc::{Elf64_Phdr, dl_phdr_info};
 
+use super::signals::without_fatal_signals;
+use super::syscall::{Errno, Result};
+
 pub type Handler = extern "C" fn();
 
 // `atexit` and `pthread_atfork` are in a static part of glibc, which a linker has already passed
@@ -67,6 +70,23 @@ pub fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: as above.
     unsafe { *libc::__errno_location() = before };
     result
+}
+
+/// Runs a function that writes to a stream and tells whether it could, but may overlook a failure to
+/// flush. A limit on the file's size gives an error, and no signal.
+pub fn checking_writes(write: impl FnOnce() -> bool) -> Result<()> {
+    let checked = || {
+        // SAFETY: the location is this thread's own.
+        unsafe { *libc::__errno_location() = 0 };
+        let has_written = write();
+        // SAFETY: as above.
+        let error = Errno(unsafe { *libc::__errno_location() }.cast_unsigned());
+        match has_written && !error.may_cut_short() {
+            true => Ok(0),
+            false => Err(error),
+        }
+    };
+    keeping_errno(|| without_fatal_signals(checked)).map(drop)
 }
 
 /// An entry of the vector that the kernel gives a new process.

@@ -8,7 +8,7 @@ use linux_raw_sys::general::__NR_close;
 use crate::arch;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Errno(u32);
+pub struct Errno(pub(super) u32);
 
 pub type Result<T> = core::result::Result<T, Errno>;
 
@@ -28,6 +28,11 @@ impl Errno {
 }
 
 impl Errno {
+    /// Whether a write that fails so may have left some of its bytes in the file.
+    pub fn may_cut_short(self) -> bool {
+        matches!(self.0, EFBIG | ENOSPC | EDQUOT | EIO)
+    }
+
     /// What a user can do about it.
     pub fn cure(self) -> &'static str {
         match self.0 {

@@ -11,7 +11,7 @@ use super::slots::{Found, Probe, SLOTS, Slots};
 use super::trouble::{self, Trouble};
 use crate::counts::WindowLayout;
 use crate::image::{RawProfile, stock};
-use crate::os::file::{self, File, Status};
+use crate::os::file::{self, File, Status, origin};
 use crate::os::map_budget::Permit;
 use crate::os::memory::{LockHolder, Mapping, page_size};
 use crate::os::text::{PATH_MAX, Text};
@@ -29,11 +29,6 @@ pub struct Files {
     /// The `number` of the directory in which the first file was leased, or 0.
     directory: AtomicU64,
     slots: Slots,
-}
-
-/// The directory that a path starts from.
-fn origin(path: &[u8]) -> os::Result<(u64, u64)> {
-    Ok(Status::of(if path.starts_with(b"/") { c"/" } else { c"." })?.identity)
 }
 
 /// A file's identity in one word.
