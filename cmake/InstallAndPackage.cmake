@@ -26,6 +26,8 @@ foreach(option threads share)
   configure_file(cmake/option.cfg.in instrlower/${option}.cfg @ONLY)
 endforeach()
 configure_file(cmake/link-runtime.rsp instrlower/link-runtime.rsp COPYONLY)
+# gold cannot search for a name that has a directory in it, so the archive has one beside that file.
+file(CREATE_LINK ../libinstrlower_rt.a "${PROJECT_BINARY_DIR}/instrlower/libinstrlower_rt.a" SYMBOLIC)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/pkgconfig" "${PROJECT_BINARY_DIR}/instrlower" TYPE LIB)
 
 set(CPACK_GENERATOR TGZ)

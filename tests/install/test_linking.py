@@ -10,6 +10,8 @@ import pytest
 from support import ROOT, configure, lowering, run
 
 COVERAGE = ["-fprofile-instr-generate", "-fcoverage-mapping"]
+NO_GOLD = pytest.mark.skipif(not shutil.which("ld.gold"), reason="gold is not installed")
+LINKERS = ["bfd", "lld", pytest.param("gold", marks=NO_GOLD)]
 ASSEMBLY = 'nop\n.section .note.GNU-stack, "", @progbits'
 SOURCES = {
     "empty.c": "int main(void) { return 0; }",
@@ -37,7 +39,7 @@ def sources(tmp_path, monkeypatch):
 @pytest.fixture(scope="module")
 def flags(tmp_path_factory, prefix):
     """Each way to get the flags, from a prefix that word splitting leaves whole."""
-    copy = shutil.copytree(prefix, tmp_path_factory.mktemp("linking") / "prefix")
+    copy = shutil.copytree(prefix, tmp_path_factory.mktemp("linking") / "prefix", symlinks=True)
     packages = next(copy.rglob("pkgconfig"))
 
     def ask(*words):
@@ -103,7 +105,7 @@ def test_probes_keep_their_answers(flags, kind, instrumentation):
     assert answers(*flags[kind]) == stock
 
 
-@pytest.mark.parametrize("linker", ["bfd", "lld"])
+@pytest.mark.parametrize("linker", LINKERS)
 @pytest.mark.parametrize("extra", ["-Wl,--gc-sections", "-static", "-flto", "-flto=thin"])
 def test_any_position(flags, linker, extra):
     clang = ["clang", "-O1", "-Werror", *COVERAGE]
@@ -120,7 +122,7 @@ def test_any_position(flags, linker, extra):
         assert ticks("./a.out") == 70
 
 
-@pytest.mark.parametrize("linker", ["bfd", "lld"])
+@pytest.mark.parametrize("linker", LINKERS)
 def test_shared_library(flags, linker):
     clang = ["clang", "-Werror", f"-fuse-ld={linker}", *flags["threads"]]
     run(*clang, *COVERAGE, "-shared", "-fPIC", "-Wl,-z,defs", "tick.c", "-o", "tick.so")
@@ -129,7 +131,7 @@ def test_shared_library(flags, linker):
         assert ticks("./a.out") == 70
 
 
-@pytest.mark.parametrize("linker", ["bfd", "lld"])
+@pytest.mark.parametrize("linker", LINKERS)
 @pytest.mark.parametrize("kind", ["threads", "share"])
 def test_link_without_llvms_runtime(flags, tmp_path, kind, linker):
     run("clang", *COVERAGE, *flags[kind], "-c", "main.c", "tick.c")
