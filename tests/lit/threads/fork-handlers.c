@@ -15,7 +15,7 @@
 int __llvm_profile_dump(void);
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static volatile int is_forking;
+static volatile int is_watching, is_forking;
 static sigset_t term;
 
 UNCOUNTED static void lock(void) { is_forking = 1, pthread_mutex_lock(&mutex); }
@@ -46,7 +46,7 @@ static void *fork_once(void *unused) {
 }
 
 // A deadlocked thread may have every signal blocked, but this one has not.
-static void *watch(void *unused) { return sleep(60), raise(SIGKILL), NULL; }
+static void *watch(void *unused) { return is_watching = 1, sleep(60), raise(SIGKILL), NULL; }
 
 int main(int argc, char **argv) {
   ticks(100);
@@ -55,6 +55,8 @@ int main(int argc, char **argv) {
   SCENARIO("block-in-parent") return fork_once(NULL), !is_blocked();
 
   start(watch);
+  while (!is_watching)
+    usleep(100);
   pthread_mutex_lock(&mutex);
   pthread_t forker = start(fork_once);
   while (!is_forking)
