@@ -7,13 +7,24 @@
 use super::claim;
 use crate::counts::{Counts, Ledger, WindowLayout, share};
 use crate::image::{IMAGE, stock};
-use crate::os::Result;
 use crate::os::memory::{Mapping, View};
+use crate::os::report::Warning;
+use crate::os::signals::with_signals_blocked;
+use crate::os::{Result, glibc};
 use crate::pool::{self, Pool};
-use crate::slab::{FileSlab, Lock, MemorySlab, Slab, registry};
+use crate::slab::{FileSlab, Lock, MemorySlab, Slab, locked, registry};
 
 fn slabs_in_memory(lock: &Lock) -> impl Iterator<Item = MemorySlab> {
     registry::entries().filter_map(|entry| entry.in_memory(lock))
+}
+
+/// Takes the lock for a gather or a reset. Without a pool a child keeps its parent's counts, so no fork
+/// may copy them while they are half moved.
+pub fn locked_against_forks(work: impl FnOnce(&Lock)) {
+    match pool::current() {
+        Some(_) => locked(work),
+        None => with_signals_blocked(|| glibc::delaying_forks(|| locked(work))),
+    }
 }
 
 pub fn into_stock_counters(lock: &Lock) {
@@ -94,9 +105,16 @@ pub fn process_total(lock: &Lock, pool: &Pool) -> Result<Mapping> {
 
 /// Makes every thread count in blank memory. What was counted in files stays there.
 pub fn leave_files(lock: &Lock) {
+    static WARNING: Warning = Warning::new();
     for entry in registry::entries().filter(|entry| entry.in_memory(lock).is_none()) {
-        // If this fails, the thread goes on counting in its file.
-        let _ = entry.clear(lock);
+        if let Err(error) = entry.clear(lock) {
+            let consequence = "a thread's counts go on into the old pool, and not the new profile";
+            let cure = error.cure();
+            WARNING.give(
+                b"",
+                format_args!("cannot leave a file: {error}; {consequence}; {cure}"),
+            );
+        }
     }
 }
 
