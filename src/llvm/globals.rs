@@ -48,6 +48,12 @@ impl Global {
         matches!(self.linkage(), Linkage::Private | Linkage::Internal)
     }
 
+    /// Whether a definition that behaves differently may replace it. LLVM never inlines those.
+    pub fn is_interposable(self) -> bool {
+        // SAFETY: the global is live.
+        unsafe { shim::instrlower_is_interposable(self.as_value_ref()) }
+    }
+
     /// Whether it is sure to be found in the same executable or shared library.
     pub fn is_dso_local(self) -> bool {
         // SAFETY: the global is live.

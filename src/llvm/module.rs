@@ -306,14 +306,21 @@ impl Module {
         }
     }
 
-    /// The functions that choose what the module's `ifunc`s call.
-    pub fn resolvers(&self) -> Vec<Function> {
-        // SAFETY: the module is live, and each step starts from a live ifunc.
+    /// Offers the resolver of each `ifunc`. Panics unless the answer is a definition of its type.
+    pub fn replace_resolvers(&self, mut replace: impl FnMut(Function) -> Function) {
+        // SAFETY: the module is live, each step starts from a live ifunc, and answers are checked.
         unsafe {
             let first = non_null(c::LLVMGetFirstGlobalIFunc(self.as_mut_ptr()));
-            iter::successors(first, |&ifunc| non_null(c::LLVMGetNextGlobalIFunc(ifunc)))
-                .filter_map(|ifunc| Function::cast(c::LLVMGetGlobalIFuncResolver(ifunc)))
-                .collect()
+            let next = |&ifunc: &_| non_null(c::LLVMGetNextGlobalIFunc(ifunc));
+            for ifunc in iter::successors(first, next) {
+                if let Some(old) = Function::cast(c::LLVMGetGlobalIFuncResolver(ifunc)) {
+                    let new = replace(old);
+                    assert!(
+                        new == old || (!new.is_declaration() && new.signature() == old.signature())
+                    );
+                    c::LLVMSetGlobalIFuncResolver(ifunc, new.as_value_ref());
+                }
+            }
         }
     }
 

@@ -317,6 +317,7 @@ Function *instrlower_clone_function(Function &function) {
   ValueToValueMapTy map;
   return CloneFunction(&function, map);
 }
+bool instrlower_is_interposable(GlobalValue &global) { return global.isInterposable(); }
 bool instrlower_is_dso_local(GlobalValue &global) { return global.isDSOLocal(); }
 void instrlower_drop_dead_users(Constant &constant) { constant.removeDeadConstantUsers(); }
 void instrlower_erase_global(GlobalValue &global) { global.eraseFromParent(); }

@@ -139,6 +139,7 @@ unsafe extern "C" {
     pub fn instrlower_is_address_taken(function: Value) -> bool;
     pub fn instrlower_is_library_function(function: Value) -> bool;
     pub fn instrlower_clone_function(function: Value) -> Value;
+    pub fn instrlower_is_interposable(global: Value) -> bool;
     pub fn instrlower_is_dso_local(global: Value) -> bool;
     pub fn instrlower_drop_dead_users(constant: Value);
     pub fn instrlower_erase_global(global: Value);

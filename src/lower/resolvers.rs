@@ -1,52 +1,120 @@
 //! Finds the code that the loader may run before thread-locals work: the resolvers of `ifunc`s, and
-//! what they call. Under `threads` it cannot load a bias.
+//! what they call. Under `threads` it cannot load a bias, so it counts in the image, and only a
+//! normal exit saves that.
+//!
+//! This *early* code is therefore made of local copies, which use their originals' counters. Other
+//! callers keep the originals, whose counts survive a kill. Nor can the linker swap a copy for
+//! another unit's inline function, which does load a bias.
 
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
 use inkwell::module::Linkage;
 
-use crate::llvm::{Function, InstructionExt, Module, ValueExt};
+use crate::llvm::{Function, Global, Instruction, InstructionExt, Module, ValueExt};
 
 /// What resolvers call in the C library, beyond the functions that LLVM knows.
 const LIBRARY_FUNCTIONS: [&[u8]; 3] = [b"getauxval", b"sysconf", b"syscall"];
 
-/// Gives that code its own copies of inline functions, since the linker might choose another unit's,
-/// which does load a bias. The copies count in the same counters.
+/// Returns the early functions, and warns of each call that may crash or lose counts.
 pub fn isolate(module: &Module) -> IndexSet<Function> {
-    let mut early: IndexSet<_> = module.resolvers().into_iter().collect();
-    let mut copies = HashMap::new();
-    let mut elsewhere = IndexSet::new();
+    let mut early = EarlyCode::default();
+    module.replace_resolvers(|resolver| early.add_resolver(resolver));
     let mut next = 0;
-    while let Some(&function) = early.get_index(next) {
+    while let Some(&function) = early.functions.get_index(next) {
         next += 1;
-        for call in function.instructions() {
-            match call.callee() {
-                None => {}
-                Some(callee) if callee.is_declaration() => _ = elsewhere.insert(callee),
-                Some(callee) if has_equal_copies(callee) => {
-                    let copy = *copies.entry(callee).or_insert_with(|| callee.local_copy());
-                    call.set_callee(copy);
-                    early.insert(copy);
-                }
-                Some(callee) => _ = early.insert(callee),
-            }
+        for call in function.instructions().filter(|call| call.is_call()) {
+            early.follow(call);
         }
     }
-    for callee in elsewhere.into_iter().filter(|&callee| may_count(callee)) {
-        module.report_warning(&format!(
-            "an ifunc's resolver calls '{}', which will crash a static program or a shared library \
-             if it is built with 'threads' or 'share'; define it in this unit, or mark it \
-             no_profile_instrument_function",
-            callee.display_name()
-        ));
+    for (function, hazard) in early.hazards {
+        module.report_warning(&hazard.describe(&function.display_name()));
     }
-    early
+    early.functions
 }
 
-fn has_equal_copies(function: Function) -> bool {
+#[derive(Default)]
+struct EarlyCode {
+    functions: IndexSet<Function>,
+    /// By original.
+    copies: HashMap<Function, Function>,
+    hazards: IndexSet<(Function, Hazard)>,
+}
+
+impl EarlyCode {
+    /// Returns the function that the loader is to call.
+    fn add_resolver(&mut self, resolver: Function) -> Function {
+        // One in a comdat is the compiler's, as for `target_clones`, and has no other caller.
+        if resolver.has_comdat() {
+            self.functions.insert(resolver);
+            return resolver;
+        }
+        self.add_copy(resolver)
+    }
+
+    fn add_copy(&mut self, original: Function) -> Function {
+        let copy = *self.copies.entry(original).or_insert_with(|| {
+            let copy = original.local_copy();
+            copy.rename(&[&original.name()[..], b".early"].concat());
+            copy
+        });
+        self.functions.insert(copy);
+        copy
+    }
+
+    /// Makes what `call` calls early too.
+    fn follow(&mut self, call: Instruction) {
+        let Some(callee) = call.callee() else {
+            return;
+        };
+        if callee.is_declaration() {
+            if may_count(callee) {
+                self.hazards.insert((callee, Hazard::Elsewhere));
+            }
+        } else if let Some(hazard) = obstacle_to_copying(callee.into()) {
+            self.functions.insert(callee);
+            self.hazards.insert((callee, hazard));
+        } else {
+            call.set_callee(self.add_copy(callee));
+        }
+    }
+}
+
+/// Why a call in early code is not safe.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Hazard {
+    /// The function is in another unit.
+    Elsewhere,
+    /// The linker or the loader may put another function in its place.
+    Overridable,
+}
+
+impl Hazard {
+    fn describe(self, name: &str) -> String {
+        const CRASH: &str = "will crash a static program or a shared library if it is built with \
+                             'threads' or 'share'";
+        const LOSS: &str = "all its counts need a normal exit";
+        const EXEMPT: &str = "mark it no_profile_instrument_function";
+        let problem = match self {
+            Self::Elsewhere => {
+                format!("'{name}', which {CRASH}; define it in this unit, or {EXEMPT}")
+            }
+            Self::Overridable => format!(
+                "'{name}', which can be overridden: {LOSS}, and a replacement {CRASH}; call a \
+                 static function instead"
+            ),
+        };
+        format!("an ifunc's resolver calls {problem}")
+    }
+}
+
+fn obstacle_to_copying(symbol: Global) -> Option<Hazard> {
+    (symbol.is_interposable() && !has_equal_copies(symbol)).then_some(Hazard::Overridable)
+}
+
+fn has_equal_copies(symbol: Global) -> bool {
     matches!(
-        function.linkage(),
+        symbol.linkage(),
         Linkage::LinkOnceODR | Linkage::WeakODR | Linkage::AvailableExternally
     )
 }
