@@ -11,7 +11,7 @@ use inkwell::module::Linkage;
 use inkwell::types::AnyType;
 use inkwell::values::{AsValueRef, BasicValue};
 
-use super::handles::{Global, GlobalObject, Int, Pointer, Variable};
+use super::handles::{Function, Global, GlobalObject, Int, Pointer, Variable};
 use super::shim::{self, Callback, text};
 use super::values::{ValueExt, is_constant, operand};
 
@@ -22,6 +22,18 @@ impl Global {
 
     pub fn is_declaration(self) -> bool {
         self.inkwell().is_declaration()
+    }
+
+    /// The function that this is, or names through aliases. `None` for an `ifunc`.
+    pub fn aliased_function(self) -> Option<Function> {
+        let mut value = self.as_value_ref();
+        // SAFETY: the global is live, only an alias is asked, and aliases form no cycle.
+        unsafe {
+            while !c::LLVMIsAGlobalAlias(value).is_null() {
+                value = c::LLVMAliasGetAliasee(value);
+            }
+            Function::cast(value)
+        }
     }
 
     pub fn linkage(self) -> Linkage {

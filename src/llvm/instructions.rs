@@ -6,7 +6,7 @@ use inkwell::attributes::Attribute;
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, core as c};
 use inkwell::values::{AsValueRef, InstructionOpcode as Opcode};
 
-use super::handles::{Block, Function, Instruction, Int, Pointer, Value};
+use super::handles::{Block, Function, Global, Instruction, Int, Pointer, Value};
 use super::shim;
 use super::values::{instruction, operand};
 
@@ -26,7 +26,9 @@ pub trait InstructionExt: Copy {
     fn is_call(self) -> bool;
     /// The function that this calls directly, if it is a call.
     fn callee(self) -> Option<Function>;
-    /// Panics unless this directly calls a function of the same type.
+    /// As [`Self::callee`], but it may also be an alias or an `ifunc`.
+    fn called_global(self) -> Option<Global>;
+    /// Panics unless this calls a function of the same type, directly or through aliases.
     fn set_callee(self, callee: Function);
     /// Whether this is a call that has the attribute, itself or through its callee.
     fn call_has_attribute(self, name: &str) -> bool;
@@ -88,11 +90,17 @@ impl InstructionExt for Instruction {
         unsafe { Function::cast(c::LLVMGetCalledValue(self.as_value_ref())) }
     }
 
+    fn called_global(self) -> Option<Global> {
+        if !self.is_call() {
+            return None;
+        }
+        // SAFETY: it is a live call.
+        unsafe { Global::cast(c::LLVMGetCalledValue(self.as_value_ref())) }
+    }
+
     fn set_callee(self, callee: Function) {
-        assert!(
-            self.callee()
-                .is_some_and(|old| old.signature() == callee.signature())
-        );
+        let old = self.called_global().and_then(Global::aliased_function);
+        assert!(old.is_some_and(|old| old.signature() == callee.signature()));
         // The callee is a call's last operand.
         self.set_operand(self.get_num_operands() - 1, callee.address());
     }

@@ -313,7 +313,8 @@ impl Module {
             let first = non_null(c::LLVMGetFirstGlobalIFunc(self.as_mut_ptr()));
             let next = |&ifunc: &_| non_null(c::LLVMGetNextGlobalIFunc(ifunc));
             for ifunc in iter::successors(first, next) {
-                if let Some(old) = Function::cast(c::LLVMGetGlobalIFuncResolver(ifunc)) {
+                let symbol = Global::cast(c::LLVMGetGlobalIFuncResolver(ifunc));
+                if let Some(old) = symbol.and_then(Global::aliased_function) {
                     let new = replace(old);
                     assert!(
                         new == old || (!new.is_declaration() && new.signature() == old.signature())

@@ -27,8 +27,8 @@ pub fn isolate(module: &Module) -> IndexSet<Function> {
             early.follow(call);
         }
     }
-    for (function, hazard) in early.hazards {
-        module.report_warning(&hazard.describe(&function.display_name()));
+    for (symbol, hazard) in early.hazards {
+        module.report_warning(&hazard.describe(&String::from_utf8_lossy(&symbol.name())));
     }
     early.functions
 }
@@ -38,7 +38,7 @@ struct EarlyCode {
     functions: IndexSet<Function>,
     /// By original.
     copies: HashMap<Function, Function>,
-    hazards: IndexSet<(Function, Hazard)>,
+    hazards: IndexSet<(Global, Hazard)>,
 }
 
 impl EarlyCode {
@@ -64,16 +64,17 @@ impl EarlyCode {
 
     /// Makes what `call` calls early too.
     fn follow(&mut self, call: Instruction) {
-        let Some(callee) = call.callee() else {
+        let symbol = call.called_global();
+        let Some((symbol, callee)) = symbol.zip(symbol.and_then(Global::aliased_function)) else {
             return;
         };
         if callee.is_declaration() {
             if may_count(callee) {
-                self.hazards.insert((callee, Hazard::Elsewhere));
+                self.hazards.insert((symbol, Hazard::Elsewhere));
             }
-        } else if let Some(hazard) = obstacle_to_copying(callee.into()) {
+        } else if let Some(hazard) = obstacle_to_copying(symbol) {
             self.functions.insert(callee);
-            self.hazards.insert((callee, hazard));
+            self.hazards.insert((symbol, hazard));
         } else {
             call.set_callee(self.add_copy(callee));
         }
@@ -108,6 +109,7 @@ impl Hazard {
     }
 }
 
+/// `symbol` is the name in the call, which may be an alias.
 fn obstacle_to_copying(symbol: Global) -> Option<Hazard> {
     (symbol.is_interposable() && !has_equal_copies(symbol)).then_some(Hazard::Overridable)
 }
