@@ -62,6 +62,12 @@ impl Function {
         unsafe { shim::instrlower_is_address_taken(self.as_value_ref()) }
     }
 
+    /// Whether a `blockaddress` names one of its blocks, as for a computed `goto`.
+    pub fn has_address_taken_block(self) -> bool {
+        // SAFETY: the function is live.
+        unsafe { shim::instrlower_has_address_taken_block(self.as_value_ref()) }
+    }
+
     /// Whether LLVM knows its name and type as those of a C or C++ library's function.
     pub fn is_library_function(self) -> bool {
         // SAFETY: the function is live. LLVM must not be asked about an intrinsic.
@@ -70,7 +76,7 @@ impl Function {
 
     /// Adds a copy that only this module sees, after all other functions.
     pub fn local_copy(self) -> Self {
-        assert!(!self.is_declaration());
+        assert!(!self.is_declaration() && !self.has_address_taken_block());
         // SAFETY: the function is live and has a body, and a function may have no comdat.
         let copy = unsafe {
             let copy = shim::instrlower_clone_function(self.as_value_ref());

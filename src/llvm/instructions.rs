@@ -1,5 +1,6 @@
 //! What inkwell lacks for instructions.
 
+use std::cell::Cell;
 use std::ptr;
 
 use inkwell::attributes::Attribute;
@@ -7,7 +8,7 @@ use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, core as c};
 use inkwell::values::{AsValueRef, InstructionOpcode as Opcode};
 
 use super::handles::{Block, Function, Global, Instruction, Int, Pointer, Value};
-use super::shim;
+use super::shim::{self, Callback};
 use super::values::{instruction, operand};
 
 pub trait InstructionExt: Copy {
@@ -37,6 +38,8 @@ pub trait InstructionExt: Copy {
         self.call_has_attribute("willreturn") && self.call_has_attribute("nounwind")
     }
     fn remove_call_attribute(self, name: &str);
+    /// The text, if this is inline assembly.
+    fn assembly(self) -> Option<String>;
     fn is_assembly_without_effects(self) -> bool;
     /// Debug information or a lifetime note: it emits no code.
     fn is_annotation(self) -> bool;
@@ -116,6 +119,20 @@ impl InstructionExt for Instruction {
         let (call, kind) = (self.as_value_ref(), Attribute::get_named_enum_kind_id(name));
         // SAFETY: it is a live call.
         unsafe { c::LLVMRemoveCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, kind) }
+    }
+
+    fn assembly(self) -> Option<String> {
+        if !self.is_call() {
+            return None;
+        }
+        let assembly = Cell::new(None);
+        let receive = Callback::new(|_, text, _| {
+            assembly.set(Some(String::from_utf8_lossy(text).into_owned()));
+            true
+        });
+        // SAFETY: it is a live call, and the shim drops the callback before returning.
+        unsafe { shim::instrlower_assembly(self.as_value_ref(), receive) };
+        assembly.into_inner()
     }
 
     fn is_assembly_without_effects(self) -> bool {

@@ -308,6 +308,9 @@ bool instrlower_has_type_metadata(GlobalObject &global) {
   return global.hasMetadata(LLVMContext::MD_type);
 }
 bool instrlower_is_address_taken(Function &function) { return function.hasAddressTaken(); }
+bool instrlower_has_address_taken_block(Function &function) {
+  return any_of(function, [](BasicBlock &block) { return block.hasAddressTaken(); });
+}
 bool instrlower_is_library_function(Function &function) {
   LibFunc which;
   TargetLibraryInfoImpl library{Triple(function.getParent()->getTargetTriple())};
@@ -336,6 +339,11 @@ bool instrlower_is_annotation(Instruction &instruction) {
 bool instrlower_is_static_alloca(AllocaInst &alloca) { return alloca.isStaticAlloca(); }
 bool instrlower_call_has_attribute(CallBase &call, unsigned kind) {
   return call.hasFnAttr(Attribute::AttrKind(kind));
+}
+void instrlower_assembly(CallBase &call, RawCallback raw) {
+  Callback receive(raw);
+  if (auto *assembly = dyn_cast<InlineAsm>(call.getCalledOperand()))
+    receive(nullptr, assembly->getAsmString());
 }
 bool instrlower_is_assembly_without_effects(CallBase &call) {
   auto *assembly = dyn_cast<InlineAsm>(call.getCalledOperand());

@@ -137,6 +137,7 @@ unsafe extern "C" {
     pub fn instrlower_abi_alignment(global: Value) -> c_uint;
     pub fn instrlower_has_type_metadata(global: Value) -> bool;
     pub fn instrlower_is_address_taken(function: Value) -> bool;
+    pub fn instrlower_has_address_taken_block(function: Value) -> bool;
     pub fn instrlower_is_library_function(function: Value) -> bool;
     pub fn instrlower_clone_function(function: Value) -> Value;
     pub fn instrlower_is_interposable(global: Value) -> bool;
@@ -149,6 +150,7 @@ unsafe extern "C" {
     pub fn instrlower_is_annotation(instruction: Value) -> bool;
     pub fn instrlower_is_static_alloca(alloca: Value) -> bool;
     pub fn instrlower_call_has_attribute(call: Value, kind: c_uint) -> bool;
+    pub fn instrlower_assembly(call: Value, receive: Callback);
     pub fn instrlower_is_assembly_without_effects(call: Value) -> bool;
     pub fn instrlower_scalar_bits(value: Value) -> c_uint;
     pub fn instrlower_upper_bound(module: Module, value: Value) -> u64;

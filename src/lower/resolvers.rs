@@ -45,7 +45,7 @@ impl EarlyCode {
     /// Returns the function that the loader is to call.
     fn add_resolver(&mut self, resolver: Function) -> Function {
         // One in a comdat is the compiler's, as for `target_clones`, and has no other caller.
-        if resolver.has_comdat() {
+        if resolver.has_comdat() || has_unique_labels(resolver) {
             self.functions.insert(resolver);
             return resolver;
         }
@@ -72,10 +72,10 @@ impl EarlyCode {
             if may_count(callee) {
                 self.hazards.insert((symbol, Hazard::Elsewhere));
             }
-        } else if let Some(hazard) = obstacle_to_copying(symbol) {
+        } else if let Some(hazard) = obstacle_to_copying(symbol, callee) {
             self.functions.insert(callee);
             self.hazards.insert((symbol, hazard));
-        } else {
+        } else if needs_copy(callee) {
             call.set_callee(self.add_copy(callee));
         }
     }
@@ -88,6 +88,8 @@ enum Hazard {
     Elsewhere,
     /// The linker or the loader may put another function in its place.
     Overridable,
+    /// A copy of the function would be wrong: see [`has_unique_labels`].
+    Labels,
 }
 
 impl Hazard {
@@ -104,14 +106,56 @@ impl Hazard {
                 "'{name}', which can be overridden: {LOSS}, and a replacement {CRASH}; call a \
                  static function instead"
             ),
+            Self::Labels => format!(
+                "'{name}', which cannot be copied because of its labels: {LOSS}, and another \
+                 unit's inline definition {CRASH}; make it static and {EXEMPT}"
+            ),
         };
         format!("an ifunc's resolver calls {problem}")
     }
 }
 
 /// `symbol` is the name in the call, which may be an alias.
-fn obstacle_to_copying(symbol: Global) -> Option<Hazard> {
-    (symbol.is_interposable() && !has_equal_copies(symbol)).then_some(Hazard::Overridable)
+fn obstacle_to_copying(symbol: Global, function: Function) -> Option<Hazard> {
+    if symbol.is_interposable() && !has_equal_copies(symbol) {
+        Some(Hazard::Overridable)
+    } else if needs_copy(function) && has_unique_labels(function) {
+        Some(Hazard::Labels)
+    } else {
+        None
+    }
+}
+
+/// Whether it may count: itself, through a call, or as another unit defines it.
+fn needs_copy(function: Function) -> bool {
+    let is_harmless =
+        |callee: Function| callee.is_intrinsic() && !callee.name_starts_with("llvm.instrprof.");
+    let is_real_call = |call: Instruction| {
+        call.is_call() && call.assembly().is_none() && !call.callee().is_some_and(is_harmless)
+    };
+    has_equal_copies(function.into()) || function.instructions().any(is_real_call)
+}
+
+/// A copy's computed `goto` would jump into the original, through a table that both share. A copy's
+/// assembly would define its symbols a second time.
+fn has_unique_labels(function: Function) -> bool {
+    let mut assembly = function.instructions().filter_map(InstructionExt::assembly);
+    function.has_address_taken_block() || assembly.any(|text| defines_name(&text))
+}
+
+/// Numeric labels may be repeated, and `%=`, which is `${:uid}` here, makes a name that differs.
+fn defines_name(assembly: &str) -> bool {
+    let is_name = |word: &str| {
+        word.starts_with(|first: char| !first.is_ascii_digit())
+            && word
+                .chars()
+                .all(|c| c.is_alphanumeric() || "_.$".contains(c))
+    };
+    assembly.split(['\n', ';']).any(|statement| {
+        let label = statement.split_once(':').map(|(label, _)| label.trim());
+        let directive = statement.split_whitespace().next();
+        label.is_some_and(is_name) || matches!(directive, Some(".macro" | ".equiv"))
+    })
 }
 
 fn has_equal_copies(symbol: Global) -> bool {
