@@ -13,8 +13,29 @@ use inkwell::module::Linkage;
 
 use crate::llvm::{Function, Global, Instruction, InstructionExt, Module, ValueExt};
 
-/// What resolvers call in the C library, beyond the functions that LLVM knows.
-const LIBRARY_FUNCTIONS: [&[u8]; 3] = [b"getauxval", b"sysconf", b"syscall"];
+/// What resolvers call in the system's libraries, beyond the functions that LLVM knows.
+const SYSTEM_FUNCTIONS: &[&str] = &[
+    // The resolvers of `target_clones`, and `__builtin_cpu_init`.
+    "__cpu_indicator_init",
+    "__init_cpu_features",
+    "__init_cpu_features_resolver",
+    // The C library, also through its macros.
+    "__assert_fail",
+    "__errno_location",
+    "__getauxval",
+    "__stack_chk_fail",
+    "__x86_get_cpu_features",
+    "__x86_get_cpuid_feature_leaf",
+    "getauxval",
+    "syscall",
+    "sysconf",
+    // What clang adds to a `noexcept` function.
+    "__cxa_begin_catch",
+    "_ZSt9terminatev",
+];
+
+/// The same for whole families.
+const SYSTEM_PREFIXES: &[&str] = &["__ctype_", "__isoc23_", "__isoc99_", "__ubsan_handle_"];
 
 /// Returns the early functions, and warns of each call that may crash or lose counts.
 pub fn isolate(module: &Module) -> IndexSet<Function> {
@@ -38,6 +59,8 @@ struct EarlyCode {
     functions: IndexSet<Function>,
     /// By original.
     copies: HashMap<Function, Function>,
+    /// By copy.
+    originals: HashMap<Function, Function>,
     hazards: IndexSet<(Global, Hazard)>,
 }
 
@@ -52,24 +75,37 @@ impl EarlyCode {
         self.add_copy(resolver)
     }
 
-    fn add_copy(&mut self, original: Function) -> Function {
+    fn add_copy(&mut self, function: Function) -> Function {
+        let original = self.original_of(function);
         let copy = *self.copies.entry(original).or_insert_with(|| {
             let copy = original.local_copy();
             copy.rename(&[&original.name()[..], b".early"].concat());
             copy
         });
+        self.originals.insert(copy, original);
         self.functions.insert(copy);
         copy
+    }
+
+    fn original_of(&self, function: Function) -> Function {
+        self.originals.get(&function).copied().unwrap_or(function)
     }
 
     /// Makes what `call` calls early too.
     fn follow(&mut self, call: Instruction) {
         let symbol = call.called_global();
         let Some((symbol, callee)) = symbol.zip(symbol.and_then(Global::aliased_function)) else {
+            if call.assembly().is_none() {
+                let caller = self.original_of(call.function());
+                self.hazards.insert((caller.into(), Hazard::Indirect));
+            }
             return;
         };
         if callee.is_declaration() {
-            if may_count(callee) {
+            if callee.name() == b"qsort" {
+                // Of the functions that LLVM knows, this one calls back.
+                self.hazards.insert((symbol, Hazard::Indirect));
+            } else if may_count(callee) {
                 self.hazards.insert((symbol, Hazard::Elsewhere));
             }
         } else if let Some(hazard) = obstacle_to_copying(symbol, callee) {
@@ -90,6 +126,8 @@ enum Hazard {
     Overridable,
     /// A copy of the function would be wrong: see [`has_unique_labels`].
     Labels,
+    /// The function calls through a pointer or an `ifunc`.
+    Indirect,
 }
 
 impl Hazard {
@@ -109,6 +147,10 @@ impl Hazard {
             Self::Labels => format!(
                 "'{name}', which cannot be copied because of its labels: {LOSS}, and another \
                  unit's inline definition {CRASH}; make it static and {EXEMPT}"
+            ),
+            Self::Indirect => format!(
+                "through a pointer in '{name}', and the target {CRASH}; call it directly, or \
+                 {EXEMPT}"
             ),
         };
         format!("an ifunc's resolver calls {problem}")
@@ -166,9 +208,11 @@ fn has_equal_copies(symbol: Global) -> bool {
 }
 
 fn may_count(declaration: Function) -> bool {
-    let name = declaration.name();
-    let is_the_systems = name.starts_with(b"__")
-        || LIBRARY_FUNCTIONS.contains(&name.as_slice())
+    let name = declaration.display_name();
+    let is_the_systems = SYSTEM_FUNCTIONS.contains(&name.as_str())
+        || SYSTEM_PREFIXES
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
         || declaration.is_library_function();
     !declaration.is_intrinsic() && !is_the_systems
 }
