@@ -118,6 +118,41 @@ fn a_full_disk_under_a_bind_mount_leaves_the_previous_content() {
 }
 
 #[test]
+fn a_full_staging_place_is_passed_over() {
+    let scratch = scratch();
+    for command in [
+        "merge run",
+        "merge --text run",
+        "show --json --counts --all-functions run",
+    ] {
+        for temporary in [".", "full", "missing"] {
+            scratch.write("fixed/out", "previous");
+            let script = format!(
+                "set -e; mkdir -p full; mount -t tmpfs -o size=4k none full
+                 head -c 4096 /dev/zero >full/filler; touch full/out; mount --bind fixed/out full/out
+                 TMPDIR={temporary} \"$TOOL\" {command} -o full/out; ls -A full"
+            );
+            let Some(outcome) = with_mounts(&scratch, &script) else {
+                return;
+            };
+            assert_eq!(outcome.quiet().text(), "filler\nout\n");
+            let expected = scratch.ours(&format!("{command} -o -")).stdout;
+            assert!(scratch.read("fixed/out") == expected, "{script}");
+        }
+    }
+    assert_eq!(scratch.shell("find . -name '.instrlower*'").text(), "");
+}
+
+#[test]
+fn a_disk_with_room_for_one_copy_is_enough() {
+    let script = "set -e; mount -t tmpfs -o size=$(stat -c %s expected) none fixed
+        echo previous >fixed/out; \"$TOOL\" merge run -o fixed/out; cmp fixed/out expected";
+    if let Some(merge) = with_mounts(&scratch(), script) {
+        merge.quiet();
+    }
+}
+
+#[test]
 fn a_file_without_a_name_is_written() {
     let script =
         "exec 3<>gone; rm gone; \"$TOOL\" merge run -o /proc/$$/fd/3 && cmp - expected <&3";

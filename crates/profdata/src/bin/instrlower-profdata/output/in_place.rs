@@ -5,36 +5,62 @@
 
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use instrlower_profdata::TEMPORARY_FILE_PREFIX;
 use tempfile::NamedTempFile;
+use thiserror::Error;
 
-/// Stages what `fill` writes in the temporary directory or, without one, in memory.
-pub fn write<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-    let Ok(mut staged) = NamedTempFile::with_prefix(TEMPORARY_FILE_PREFIX) else {
-        let mut bytes = Vec::new();
-        let result = fill(&mut bytes)?;
-        let mut staged = Cursor::new(bytes);
-        let overwrite = Overwrite::prepare(path, &mut staged)?;
-        overwrite.finish(&mut staged).context(DAMAGED)?;
-        return Ok(result);
-    };
-    let result = fill(&mut staged)?;
+/// The context of an error that came after old bytes had changed.
+#[derive(Debug, Error)]
+enum Damaged {
+    #[error("it may be partly overwritten")]
+    ResultLost,
+    #[error("it may be partly overwritten, and the whole result is in {}", .0.display())]
+    ResultKept(PathBuf),
+}
+
+/// Whether staging in another place may succeed: the fault was not the content's, and the output is
+/// still as it was.
+pub fn may_retry(error: &anyhow::Error) -> bool {
+    error.is::<io::Error>() && !error.is::<Damaged>()
+}
+
+/// Stages what `fill` writes in the temporary directory or, if that fails, in memory.
+pub fn write<T>(path: &Path, fill: &impl Fn(&mut dyn Write) -> Result<T>) -> Result<T> {
+    match through_temporary_directory(path, fill) {
+        Err(error) if may_retry(&error) => through_memory(path, fill),
+        outcome => outcome,
+    }
+}
+
+fn through_temporary_directory<T>(
+    path: &Path,
+    fill: &impl Fn(&mut dyn Write) -> Result<T>,
+) -> Result<T> {
+    let mut staged = NamedTempFile::with_prefix(TEMPORARY_FILE_PREFIX)?;
+    let result = fill(staged.as_file_mut())?;
+    staged.as_file().sync_data()?;
     copy(staged, path)?;
     Ok(result)
 }
 
-const DAMAGED: &str = "it may be partly overwritten";
+fn through_memory<T>(path: &Path, fill: &impl Fn(&mut dyn Write) -> Result<T>) -> Result<T> {
+    let mut bytes = Vec::new();
+    let result = fill(&mut bytes)?;
+    let mut staged = Cursor::new(bytes);
+    let overwrite = Overwrite::prepare(path, &mut staged)?;
+    overwrite.finish(&mut staged).context(Damaged::ResultLost)?;
+    Ok(result)
+}
 
 /// Copies `staged` over `path`. If that fails after old bytes have changed, `staged` is kept.
 pub fn copy(mut staged: NamedTempFile, path: &Path) -> Result<()> {
     let overwrite = Overwrite::prepare(path, staged.as_file_mut())?;
     overwrite.finish(staged.as_file_mut()).with_context(|| {
         staged.disable_cleanup(true);
-        let kept = staged.path().display();
-        format!("{DAMAGED}, and the whole result is in {kept}")
+        Damaged::ResultKept(staged.path().to_owned())
     })
 }
 

@@ -62,14 +62,15 @@ impl Output {
     }
 
     /// Has `fill` write the content. If it fails, a file that was there stays as it was.
-    pub fn write<T>(&self, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    /// After an I/O error, `fill` may be asked to start again in another place.
+    pub fn write<T>(&self, fill: impl Fn(&mut dyn Write) -> Result<T>) -> Result<T> {
         let write = || {
             let mut stream: Box<dyn Write> = if is_standard_stream(&self.path) {
                 Box::new(io::stdout().lock())
             } else if self.is_stream() {
                 Box::new(File::options().append(true).open(&self.path)?)
             } else {
-                return self.write_file(fill);
+                return self.write_file(&fill);
             };
             let result = fill(&mut stream)?;
             stream.flush()?;
@@ -125,24 +126,35 @@ impl Output {
         Ok(())
     }
 
-    /// Fills a file beside the destination, and renames it into place once it is on the disk.
-    /// Where either is refused, a file that is already there is written in place.
-    fn write_file<T>(&self, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    /// Stages the content beside the destination. Where that fails, a file that is already there is
+    /// written in place from somewhere else.
+    fn write_file<T>(&self, fill: &impl Fn(&mut dyn Write) -> Result<T>) -> Result<T> {
         let exists = self.previous.is_some();
         let destination = follow_links(&self.path);
         // A link in /proc can lead to a file that has no name.
         if exists && !destination.exists() {
             return in_place::write(&self.path, fill);
         }
-        let mut temporary = match self.temporary_beside(&destination) {
-            Err(_) if exists => return in_place::write(&self.path, fill),
-            temporary => temporary?,
-        };
+        match self.write_from_beside(&destination, fill) {
+            Err(error) if exists && in_place::may_retry(&error) => {
+                in_place::write(&self.path, fill)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Fills a file beside the destination. Once that is on the disk, it is renamed or else copied.
+    fn write_from_beside<T>(
+        &self,
+        destination: &Path,
+        fill: &impl Fn(&mut dyn Write) -> Result<T>,
+    ) -> Result<T> {
+        let mut temporary = self.temporary_beside(destination)?;
         let result = fill(temporary.as_file_mut())?;
         temporary.as_file().sync_data()?;
         match temporary.persist(destination) {
             Ok(_) => {}
-            Err(refused) if exists => in_place::copy(refused.file, &self.path)?,
+            Err(refused) if self.previous.is_some() => in_place::copy(refused.file, &self.path)?,
             Err(refused) => return Err(refused.error.into()),
         }
         Ok(result)
