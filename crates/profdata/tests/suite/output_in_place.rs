@@ -158,3 +158,49 @@ fn a_file_without_a_name_is_written() {
         "exec 3<>gone; rm gone; \"$TOOL\" merge run -o /proc/$$/fd/3 && cmp - expected <&3";
     scratch().shell(script).quiet();
 }
+
+#[test]
+fn hard_links_stay_together() {
+    let script = "ln fixed/out link; \"$TOOL\" merge run -o link && cmp fixed/out expected &&
+        [ link -ef fixed/out ]";
+    scratch().shell(script).quiet();
+}
+
+#[test]
+fn the_owner_and_the_group_stay() {
+    let scratch = scratch();
+    for owner in ["12345:0", "0:12345"] {
+        scratch.write("fixed/out", "previous");
+        // Only root can give a file away, and an ordinary user's run is complete without that.
+        if scratch.shell(&format!("chown {owner} fixed/out")).status != Some(0) {
+            return;
+        }
+        let merge = scratch.shell("\"$TOOL\" merge run -o fixed/out && stat -c %u:%g fixed/out");
+        assert_eq!(merge.quiet().text().trim(), owner);
+        assert!(scratch.read("fixed/out") == scratch.read("expected"));
+    }
+}
+
+#[test]
+fn a_file_behind_a_descriptor_is_overwritten() {
+    let scratch = scratch();
+    scratch.shell("ln -s /dev/fd/3 link").quiet();
+    for previous in [8, 100_000] {
+        for output in [
+            "/dev/fd/3",
+            "/dev/fd/4 4>>fixed/out",
+            "/proc/self/fd/3",
+            "/proc/$$/fd/3",
+            "/dev/stdout >&3",
+            "link",
+        ] {
+            scratch.write("fixed/out", vec![b'x'; previous]);
+            let script =
+                format!("exec 3<>fixed/out; \"$TOOL\" merge run -o {output} && cmp - expected <&3");
+            scratch.shell(&script).quiet();
+        }
+    }
+    scratch
+        .shell("\"$TOOL\" merge expected -o /dev/fd/3 3<>run")
+        .fails(&["it is a raw profile"]);
+}

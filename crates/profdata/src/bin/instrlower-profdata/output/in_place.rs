@@ -1,4 +1,4 @@
-//! Overwrites a file that a rename cannot replace, such as a bind mount.
+//! Overwrites a file that a rename cannot replace, such as a bind mount or one with hard links.
 //!
 //! The whole result is staged first, and the file grows to its new size before any old byte
 //! changes. So a full disk or a quota leaves the old content.

@@ -79,16 +79,11 @@ impl Output {
         write().with_context(|| self.failure())
     }
 
-    /// A device, a pipe or an inherited descriptor, which cannot be replaced.
+    /// A device or a pipe, which has no content to keep.
     fn is_stream(&self) -> bool {
-        let descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
-            .iter()
-            .any(|place| self.path.starts_with(place));
-        descriptor
-            || self
-                .previous
-                .as_ref()
-                .is_some_and(|previous| !previous.is_file())
+        self.previous
+            .as_ref()
+            .is_some_and(|previous| !previous.is_file())
     }
 
     fn failure(&self) -> String {
@@ -130,9 +125,11 @@ impl Output {
     /// written in place from somewhere else.
     fn write_file<T>(&self, fill: &impl Fn(&mut dyn Write) -> Result<T>) -> Result<T> {
         let exists = self.previous.is_some();
-        let destination = follow_links(&self.path);
-        // A link in /proc can lead to a file that has no name.
-        if exists && !destination.exists() {
+        let destination = links(&self.path)
+            .last()
+            .expect("the path itself comes first");
+        // A descriptor would stay on the old file. A link in /proc can lead to a nameless file.
+        if exists && (links(&self.path).any(|link| is_descriptor(&link)) || !destination.exists()) {
             return in_place::write(&self.path, fill);
         }
         match self.write_from_beside(&destination, fill) {
@@ -152,6 +149,12 @@ impl Output {
         let mut temporary = self.temporary_beside(destination)?;
         let result = fill(temporary.as_file_mut())?;
         temporary.as_file().sync_data()?;
+        if let Some(previous) = &self.previous
+            && !can_stand_in(&temporary.as_file().metadata()?, previous)
+        {
+            in_place::copy(temporary, &self.path)?;
+            return Ok(result);
+        }
         match temporary.persist(destination) {
             Ok(_) => {}
             Err(refused) if self.previous.is_some() => in_place::copy(refused.file, &self.path)?,
@@ -174,12 +177,30 @@ impl Output {
     }
 }
 
-fn follow_links(path: &Path) -> PathBuf {
+/// Whether renaming `new` over `old` would part no hard links, and keep the owner and the group.
+#[cfg(unix)]
+fn can_stand_in(new: &Metadata, old: &Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    old.nlink() <= 1 && (new.uid(), new.gid()) == (old.uid(), old.gid())
+}
+
+#[cfg(not(unix))]
+fn can_stand_in(_new: &Metadata, _old: &Metadata) -> bool {
+    true
+}
+
+/// Whether `path` is an entry of `/dev/fd`, or of a process's `fd` in `/proc`.
+fn is_descriptor(path: &Path) -> bool {
+    directory_of(path).canonicalize().is_ok_and(|directory| {
+        directory == Path::new("/dev/fd")
+            || (directory.starts_with("/proc") && directory.ends_with("fd"))
+    })
+}
+
+/// `path`, and then each place to which its symbolic links lead.
+fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
     let follow = |link: &PathBuf| Some(directory_of(link).join(fs::read_link(link).ok()?));
-    std::iter::successors(Some(path.to_owned()), follow)
-        .take(MAX_LINKS)
-        .last()
-        .expect("the path itself comes first")
+    std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS)
 }
 
 fn directory_of(path: &Path) -> &Path {
