@@ -62,15 +62,22 @@ pub(super) fn read(
         // A block that runs clears its byte.
         return Ok(section.iter().map(|&byte| u64::from(byte == 0)).collect());
     }
+    let lane_length = section.len() / WORD;
+    let lanes_in_use = match lane_length {
+        0 => 0,
+        // Lane 0 is read even if no function refers to it.
+        _ => table.counters_end().div_ceil(lane_length).max(1),
+    };
     let mut counts = Vec::new();
     let mut all_bits = 0;
-    while counts.len() < table.counters_end() || counts.is_empty() && !section.is_empty() {
-        let lane_end = counts.len() + section.len() / WORD;
-        let lane = &section[lanes.offset(counts.len() as u32)..];
-        all_bits |= header.order.append_words(lane, &mut counts);
-        counts.resize(lane_end, 0);
+    for lane in 0..lanes_in_use {
+        let start = lane * lane_length;
+        let bytes = &section[lanes.offset(start as u32)..];
+        all_bits |= header.order.append_words(bytes, &mut counts);
+        // A lane that is not aligned with the section lacks its last counter.
+        counts.resize(start + lane_length, 0);
     }
-    if counts.len() > section.len() / WORD {
+    if lanes_in_use > 1 {
         check_overlaps(lanes, table)?;
     }
     // Timestamps and padding may be of any size, so this only tells when to look closer.
