@@ -40,6 +40,8 @@ def count(lcov, function):
 def test_coverage_has_doctests_and_killed_processes(follow, words):
     lcov = follow(*words)
     assert count(lcov, "only_in_a_doctest") == 1
+    assert count(lcov, "without_the_crate") == 1
+    assert re.search(r"macros/src/lib.rs - same .* ok", lcov)
     assert count(lcov, "before_the_end") == 5000
 
 
