@@ -1,13 +1,14 @@
 //! What inkwell lacks for instructions.
 
+use std::cell::Cell;
 use std::ptr;
 
 use inkwell::attributes::Attribute;
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, core as c};
 use inkwell::values::{AsValueRef, InstructionOpcode as Opcode};
 
-use super::handles::{Block, Function, Instruction, Int, Pointer, Value};
-use super::shim;
+use super::handles::{Block, Function, Global, Instruction, Int, Pointer, Value};
+use super::shim::{self, Callback};
 use super::values::{instruction, operand};
 
 pub trait InstructionExt: Copy {
@@ -26,7 +27,9 @@ pub trait InstructionExt: Copy {
     fn is_call(self) -> bool;
     /// The function that this calls directly, if it is a call.
     fn callee(self) -> Option<Function>;
-    /// Panics unless this directly calls a function of the same type.
+    /// As [`Self::callee`], but it may also be an alias or an `ifunc`.
+    fn called_global(self) -> Option<Global>;
+    /// Panics unless this calls a function of the same type, directly or through aliases.
     fn set_callee(self, callee: Function);
     /// Whether this is a call that has the attribute, itself or through its callee.
     fn call_has_attribute(self, name: &str) -> bool;
@@ -35,6 +38,8 @@ pub trait InstructionExt: Copy {
         self.call_has_attribute("willreturn") && self.call_has_attribute("nounwind")
     }
     fn remove_call_attribute(self, name: &str);
+    /// The text, if this is inline assembly.
+    fn assembly(self) -> Option<String>;
     fn is_assembly_without_effects(self) -> bool;
     /// Debug information or a lifetime note: it emits no code.
     fn is_annotation(self) -> bool;
@@ -88,11 +93,17 @@ impl InstructionExt for Instruction {
         unsafe { Function::cast(c::LLVMGetCalledValue(self.as_value_ref())) }
     }
 
+    fn called_global(self) -> Option<Global> {
+        if !self.is_call() {
+            return None;
+        }
+        // SAFETY: it is a live call.
+        unsafe { Global::cast(c::LLVMGetCalledValue(self.as_value_ref())) }
+    }
+
     fn set_callee(self, callee: Function) {
-        assert!(
-            self.callee()
-                .is_some_and(|old| old.signature() == callee.signature())
-        );
+        let old = self.called_global().and_then(Global::aliased_function);
+        assert!(old.is_some_and(|old| old.signature() == callee.signature()));
         // The callee is a call's last operand.
         self.set_operand(self.get_num_operands() - 1, callee.address());
     }
@@ -108,6 +119,20 @@ impl InstructionExt for Instruction {
         let (call, kind) = (self.as_value_ref(), Attribute::get_named_enum_kind_id(name));
         // SAFETY: it is a live call.
         unsafe { c::LLVMRemoveCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, kind) }
+    }
+
+    fn assembly(self) -> Option<String> {
+        if !self.is_call() {
+            return None;
+        }
+        let assembly = Cell::new(None);
+        let receive = Callback::new(|_, text, _| {
+            assembly.set(Some(String::from_utf8_lossy(text).into_owned()));
+            true
+        });
+        // SAFETY: it is a live call, and the shim drops the callback before returning.
+        unsafe { shim::instrlower_assembly(self.as_value_ref(), receive) };
+        assembly.into_inner()
     }
 
     fn is_assembly_without_effects(self) -> bool {
