@@ -21,7 +21,7 @@ use crate::ir::bias::{self, BiasedSection};
 use crate::ir::order::Order;
 use crate::llvm::{Analyses, Function, FunctionPoint, Module, ModulePoint, PassBuilder, Pipeline};
 use crate::lower::{self, runtime_calls, scan};
-use crate::tune::{self, Promoter};
+use crate::tune::{self, Deferred, Promoter};
 
 pub fn register(builder: &PassBuilder, analyses: Rc<Analyses>) {
     let passes = Rc::new(Passes {
@@ -33,6 +33,7 @@ pub fn register(builder: &PassBuilder, analyses: Rc<Analyses>) {
         takeover: Cell::new(None),
         plan: Cell::new(None),
         order: RefCell::default(),
+        deferred: RefCell::default(),
         has_failed: Cell::new(false),
     });
 
@@ -42,7 +43,11 @@ pub fn register(builder: &PassBuilder, analyses: Rc<Analyses>) {
         move |module, pass| after.after_pass(module, pass),
     );
 
-    builder.at_function_point(FunctionPoint::Peephole, || Box::new(tune::if_convert));
+    let shared = Rc::clone(&passes);
+    builder.at_function_point(FunctionPoint::Peephole, move || {
+        let passes = Rc::clone(&shared);
+        Box::new(move |module, function| passes.at_peephole(module, function))
+    });
 
     let shared = Rc::clone(&passes);
     builder.at_function_point(FunctionPoint::VectorizerStart, move || {
@@ -108,6 +113,8 @@ struct Passes {
     plan: Cell<Option<Plan>>,
     /// Of the module that `plan` is for.
     order: RefCell<Order>,
+    /// Of the same module.
+    deferred: RefCell<Deferred>,
     /// Only the first error is reported.
     has_failed: Cell<bool>,
 }
@@ -148,8 +155,13 @@ impl Passes {
         } else {
             self.plan.set(Some(plan));
             self.order.replace(order);
+            self.deferred.replace(Deferred::of(module));
         }
         Ok(())
+    }
+
+    fn at_peephole(&self, module: &Module, function: Function) -> bool {
+        !self.deferred.borrow().contains(function) && tune::if_convert(module, function)
     }
 
     fn at_vectorizer_start(&self, module: &Module, function: Function) -> bool {

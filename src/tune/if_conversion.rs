@@ -9,10 +9,15 @@
 //! ```
 //!
 //! Where the branch survives all the same, the marker goes back, unless it must precede one that stays.
+//!
+//! A function with very many such branches in a row keeps them; see [`Chains`].
+
+use std::collections::HashSet;
 
 use inkwell::IntPredicate;
 use inkwell::values::InstructionOpcode as Opcode;
 
+use super::chains::Chains;
 use crate::ir::marker::{Marker, Markers};
 use crate::ir::order::Order;
 use crate::llvm::{
@@ -26,29 +31,88 @@ pub fn if_convert(module: &Module, function: Function) -> bool {
     let Some(markers) = Markers::of(module) else {
         return false;
     };
-    let mut changed = false;
-    for head in function.blocks() {
-        let Some((condition, [if_true, if_false])) = head.branch() else {
+    let mut chains = Chains::default();
+    let mut candidates = Vec::new();
+    let mut arms = HashSet::new();
+    for head in function.reverse_post_order() {
+        if arms.remove(&head) {
             continue;
-        };
-        let arms = [if_true, if_false].map(|block| Arm::of(block, head, &markers));
-        let is_diamond = arms.iter().all(Option::is_some)
-            && matches!(if_true.successors()[..], [join] if if_false.successors() == [join]);
-        for (arm, (other, taken_when)) in arms.into_iter().zip([(if_false, true), (if_true, false)])
+        }
+        let chain = chains.enter(head);
+        let is_lifted = |marker: &&Marker| !marker.step().is_const();
+        chains.lengthen(
+            chain,
+            markers.in_block(head).iter().filter(is_lifted).count(),
+        );
+        if let Some(branch) = SmallBranch::after(head, &markers) {
+            let updates = branch.arms().map(|arm| arm.markers.len()).sum();
+            chains.lengthen(chain, updates);
+            chains.continue_in(chain, branch.join);
+            arms.extend(branch.arms().map(|arm| arm.block));
+            if updates > 0 {
+                candidates.push((chain, branch));
+            }
+        } else if let [next] = head.successors()[..]
+            && next.only_predecessor().is_some()
         {
-            let rejoins = |arm: &Arm| is_diamond || arm.block.successors() == [other];
-            if let Some(arm) = arm.filter(rejoins).filter(|arm| !arm.markers.is_empty()) {
-                arm.lift(module, head, condition, taken_when);
-                changed = true;
+            chains.continue_in(chain, next);
+        }
+    }
+    let is_admitted = chains.admit();
+    candidates.retain(|&(chain, _)| is_admitted[chain]);
+    let changes = !candidates.is_empty();
+    for (_, branch) in candidates {
+        branch.lift(module);
+    }
+    changes
+}
+
+/// A triangle or a diamond that, but for its markers, could be flattened.
+struct SmallBranch {
+    head: Block,
+    condition: Int,
+    /// For when the condition is true, and for when it is false.
+    arms: [Option<Arm>; 2],
+    join: Block,
+}
+
+impl SmallBranch {
+    fn after(head: Block, markers: &Markers) -> Option<Self> {
+        let (condition, targets) = head.branch()?;
+        let arms = targets.map(|block| Arm::of(block, head, markers));
+        let (join, arms) = match arms {
+            [Some(first), Some(second)] if first.next == second.next => {
+                (first.next, [Some(first), Some(second)])
+            }
+            [Some(arm), _] if arm.next == targets[1] => (arm.next, [Some(arm), None]),
+            [_, Some(arm)] if arm.next == targets[0] => (arm.next, [None, Some(arm)]),
+            _ => return None,
+        };
+        Some(Self {
+            head,
+            condition,
+            arms,
+            join,
+        })
+    }
+
+    fn arms(&self) -> impl Iterator<Item = &Arm> {
+        self.arms.iter().flatten()
+    }
+
+    fn lift(self, module: &Module) {
+        for (arm, taken_when) in self.arms.into_iter().zip([true, false]) {
+            if let Some(arm) = arm {
+                arm.lift(module, self.head, self.condition, taken_when);
             }
         }
     }
-    changed
 }
 
 /// One side of a branch that, but for its markers, could run unconditionally.
 struct Arm {
     block: Block,
+    next: Block,
     markers: Vec<Marker>,
     /// What computes the steps of markers that were lifted into this block, in order.
     steps: Vec<Instruction>,
@@ -60,6 +124,7 @@ impl Arm {
         if !ends_plainly || block == head || block.only_predecessor() != Some(head) {
             return None;
         }
+        let [next] = block.successors().try_into().ok()?;
         let (mut found, mut computations) = (Vec::new(), Vec::new());
         let mut size = 0;
         for instruction in block.get_instructions() {
@@ -92,6 +157,7 @@ impl Arm {
         let has_fixed_counters = found.iter().all(|marker| marker.counter().is_const());
         has_fixed_counters.then_some(Self {
             block,
+            next,
             markers: found,
             steps,
         })

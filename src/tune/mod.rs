@@ -1,5 +1,7 @@
 //! Moves markers out of the optimiser's way, so that it can do what it would to plain code.
 
+mod chains;
+mod deferral;
 mod if_conversion;
 mod lead;
 mod loops;
@@ -7,6 +9,7 @@ mod merging;
 mod narrowing;
 mod promotion;
 
+pub use deferral::Deferred;
 pub use if_conversion::{if_convert, undo_if_conversion};
 pub use merging::merge_repeats;
 pub use promotion::Promoter;
