@@ -17,7 +17,15 @@ use super::returns::Returns;
 use super::tree::{Directions, Edge, EdgeIndex, Node, OUTSIDE};
 use crate::ir::marker::{Marker, Markers};
 use crate::ir::order::{Differences, Order, Term};
-use crate::llvm::{Analyses, Block, BlockExt, Function, Instruction, Int, Module, Variable};
+use crate::llvm::{
+    Analyses, Block, BlockExt, Function, Instruction, InstructionExt, Int, Module, Variable,
+};
+
+/// A computed `goto` with more targets than this is *wide*.
+const MOST_TARGETS: u32 = 128;
+
+/// The code generator does not try to copy a longer block into its predecessors.
+const LONGEST_COPIED_BLOCK: usize = 6;
 
 /// One of the counters that the profile holds.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -115,8 +123,12 @@ impl Flow {
         let computed = Differences::of(order, computed);
         // Where a coroutine suspends, its frame may already be gone.
         let may_add_places = !function.has_attribute("presplitcoroutine");
+        let best_counted = short_targets_of_wide_jumps(&blocks, markers);
         for block in blocks {
-            let frequency = analyses.block_frequency(block);
+            let frequency = match best_counted.contains(&block) {
+                true => 0,
+                false => analyses.block_frequency(block),
+            };
             let terminator = block.terminator();
             // A counter before a bare return would come after its predecessors' tail calls.
             let place = (block.start())
@@ -290,6 +302,27 @@ impl Stretch {
         });
         self.batches.last_mut().expect("the new batch")
     }
+}
+
+/// Blocks that are to keep a counter, however hot. Without one they are short enough for LLVM's block
+/// placement to try to copy them, at a cost for each that is cubic in the jump's number of targets.
+fn short_targets_of_wide_jumps(blocks: &[Block], markers: &Markers) -> HashSet<Block> {
+    let is_wide = |block: &&Block| {
+        block.terminator().get_opcode() == Opcode::IndirectBr
+            && block.successor_count() > MOST_TARGETS
+    };
+    let is_code = |&instruction: &Instruction| {
+        markers.read(instruction).is_none()
+            && !instruction.is_annotation()
+            && instruction.get_opcode() != Opcode::Phi
+    };
+    let may_be_copied = |block: &Block| {
+        let mut code = block.get_instructions().filter(is_code);
+        block.successor_count() > 1 && code.nth(LONGEST_COPIED_BLOCK).is_none()
+    };
+    let jumps = blocks.iter().filter(is_wide);
+    let targets = jumps.flat_map(|jump| jump.successors());
+    targets.filter(may_be_copied).collect()
 }
 
 /// The marker's step, if it is a constant that a table can hold.
