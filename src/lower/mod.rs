@@ -15,11 +15,15 @@ use self::records::Record;
 use self::scan::{Action, CountedFunction, CounterIndex, Site};
 use crate::config::error::Result;
 use crate::config::settings::{self, LoweringSettings};
-use crate::config::strategy::{Bias, Strategy};
+use crate::config::strategy::{Bias, Strategy, Updates};
 use crate::ir::order::Order;
 use crate::ir::update::{self, Addition};
 use crate::ir::{claim, effects, marker};
 use crate::llvm::{Cursor, InstructionExt, Module};
+
+/// One in so many of a function's eager updates is followed by [`prevent_sinking`]. It is a prime, so
+/// that in repetitive code it does not always fall on the same kind of update.
+const SINKING_BARRIER_PERIOD: u32 = 251;
 
 /// Afterwards the module still needs `expand`, if only for its bias loads.
 pub fn lower(module: &Module, strategy: Strategy) -> Result<Order> {
@@ -128,6 +132,10 @@ fn replace(
             } else {
                 update::add(&cursor, strategy, order, addition);
             }
+            if updates == Updates::Volatile && (index.0 + 1).is_multiple_of(SINKING_BARRIER_PERIOD)
+            {
+                prevent_sinking(&cursor);
+            }
         }
         Action::Cover { index } => {
             update::cover(
@@ -157,4 +165,13 @@ fn replace(
             value_profile::record(module, &settings.platform, site.call, sample);
         }
     }
+}
+
+/// Makes one update unlike the others, with a call that emits no code.
+///
+/// Where all the cases of a `switch` end in a biased update, SimplifyCFG sinks those into one. Each
+/// of its later runs then takes quadratic time over the empty blocks that are left.
+fn prevent_sinking(cursor: &Cursor) {
+    let kind = cursor.module.context().void_type().fn_type(&[], false);
+    cursor.call(cursor.module.declare("llvm.sideeffect", kind, |_| {}), &[]);
 }
