@@ -16,7 +16,8 @@ use crate::config::error::Result;
 use crate::config::options::Options;
 use crate::config::release::BUILT_IN_PASS;
 use crate::config::settings::{self, CountingSettings};
-use crate::expand::{self, thread_bias};
+use crate::expand;
+use crate::expand::thread_bias::{self, BiasForm};
 use crate::ir::bias::{self, BiasedSection};
 use crate::ir::order::Order;
 use crate::llvm::{Analyses, Function, FunctionPoint, Module, ModulePoint, PassBuilder, Pipeline};
@@ -153,6 +154,9 @@ impl Passes {
         if plan.expansion == Point::Lowering {
             expand::expand(module, plan.strategy, order, plan.bias_form, &self.analyses);
         } else {
+            if plan.bias_form != BiasForm::Unoptimised {
+                bias::gather_requests(module);
+            }
             self.plan.set(Some(plan));
             self.order.replace(order);
             self.deferred.replace(Deferred::of(module));

@@ -21,6 +21,9 @@ use crate::llvm::{
     ValueExt, Variable,
 };
 
+/// See [`gather_requests`].
+const MOST_REQUESTS: usize = 256;
+
 /// Each has its own bias, since a profile file packs them differently from an image.
 #[derive(Clone, Copy, PartialEq)]
 pub enum BiasedSection {
@@ -87,23 +90,37 @@ pub fn apply(cursor: &Cursor, bias: Bias, section: BiasedSection, address: Int) 
 
 /// Has `load` answer all of the module's requests, and then removes the placeholders.
 pub fn resolve(module: &Module, load: impl FnOnce(&Requests)) {
-    let mut requests = Requests::new();
-    let mut placeholders = Vec::new();
+    load(&requests(module));
     for section in BiasedSection::ALL {
-        let Some(placeholder) = module.function(section.placeholder()) else {
-            continue;
-        };
-        for call in placeholder.calls() {
+        if let Some(placeholder) = module.function(section.placeholder()) {
+            placeholder.erase();
+            allow_continuous_mode(module, section);
+        }
+    }
+}
+
+/// Leaves a function that has very many requests with one for each section, in its entry block. GVN
+/// would take quadratic time to compare them. A coroutine needs them all.
+pub fn gather_requests(module: &Module) {
+    for (function, requests) in requests(module) {
+        if requests.len() > MOST_REQUESTS && !function.has_attribute("presplitcoroutine") {
+            let start = function.entry_block().start().expect("an instruction");
+            let cursor = Cursor::before(module, start);
+            answer(&requests, |section| request(&cursor, section));
+        }
+    }
+}
+
+fn requests(module: &Module) -> Requests {
+    let mut requests = Requests::new();
+    for section in BiasedSection::ALL {
+        let placeholder = module.function(section.placeholder());
+        for call in placeholder.into_iter().flat_map(Function::calls) {
             let request = Request { call, section };
             requests.entry(call.function()).or_default().push(request);
         }
-        placeholders.push((section, placeholder));
     }
-    load(&requests);
-    for (section, placeholder) in placeholders {
-        placeholder.erase();
-        allow_continuous_mode(module, section);
-    }
+    requests
 }
 
 /// LLVM's runtime accepts `%c` only if the program defines a bias.
