@@ -156,10 +156,10 @@ impl Passes {
         } else {
             if plan.bias_form != BiasForm::Unoptimised {
                 bias::gather_requests(module);
+                self.deferred.replace(Deferred::of(module));
             }
             self.plan.set(Some(plan));
             self.order.replace(order);
-            self.deferred.replace(Deferred::of(module));
         }
         Ok(())
     }
