@@ -16,6 +16,7 @@ use crate::config::error::Result;
 use crate::config::options::Options;
 use crate::config::release::BUILT_IN_PASS;
 use crate::config::settings::{self, CountingSettings};
+use crate::config::strategy::Updates;
 use crate::expand;
 use crate::expand::thread_bias::{self, BiasForm};
 use crate::ir::bias::{self, BiasedSection};
@@ -151,6 +152,9 @@ impl Passes {
         let settings = CountingSettings::read(module, built_in_is_atomic);
         let plan = Plan::new(options, settings, self.pipelines.borrow().current())?;
         let order = lower::lower(module, plan.strategy)?;
+        if plan.strategy.updates == Updates::Volatile {
+            tune::limit_unrolling(module, &self.analyses);
+        }
         if plan.expansion == Point::Lowering {
             expand::expand(module, plan.strategy, order, plan.bias_form, &self.analyses);
         } else {

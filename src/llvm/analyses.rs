@@ -93,6 +93,11 @@ impl Analyses {
         Some(self.ask_loop(header, shim::instrlower_max_trip_count)).filter(|&count| count != 0)
     }
 
+    /// Adds metadata that lets the loop be unrolled only for a constant trip count.
+    pub fn disable_runtime_unrolling(&self, header: Block) {
+        self.ask_loop(header, shim::instrlower_disable_runtime_unrolling);
+    }
+
     /// Whether scalar evolution finds the value loop-invariant or an add recurrence, such as the
     /// affine `{base,+,stride}`.
     pub fn is_invariant_or_recurrence(&self, header: Block, value: impl AsValueRef) -> bool {

@@ -25,6 +25,7 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 using namespace llvm;
@@ -197,6 +198,9 @@ bool instrlower_has_known_trip_count(FunctionAnalysisManager &analyses, BasicBlo
 unsigned instrlower_max_trip_count(FunctionAnalysisManager &analyses, BasicBlock *header) {
   return analyses.getResult<ScalarEvolutionAnalysis>(*header->getParent())
       .getSmallConstantMaxTripCount(loop_of(analyses, header));
+}
+void instrlower_disable_runtime_unrolling(FunctionAnalysisManager &analyses, BasicBlock *header) {
+  addStringMetadataToLoop(loop_of(analyses, header), "llvm.loop.unroll.runtime.disable", 1);
 }
 bool instrlower_is_invariant_or_recurrence(FunctionAnalysisManager &analyses, BasicBlock *header,
                                            Value *value) {

@@ -95,6 +95,7 @@ unsafe extern "C" {
     pub fn instrlower_has_dedicated_exits(analyses: Opaque, header: Block) -> bool;
     pub fn instrlower_has_known_trip_count(analyses: Opaque, header: Block) -> bool;
     pub fn instrlower_max_trip_count(analyses: Opaque, header: Block) -> c_uint;
+    pub fn instrlower_disable_runtime_unrolling(analyses: Opaque, header: Block);
     pub fn instrlower_is_invariant_or_recurrence(
         analyses: Opaque,
         header: Block,

@@ -8,8 +8,10 @@ mod loops;
 mod merging;
 mod narrowing;
 mod promotion;
+mod unrolling;
 
 pub use deferral::Deferred;
 pub use if_conversion::{if_convert, undo_if_conversion};
 pub use merging::merge_repeats;
 pub use promotion::Promoter;
+pub use unrolling::limit_unrolling;
