@@ -68,6 +68,7 @@ fn share_function(
         .collect();
 
     let mut table = TableBuilder::default();
+    table.push(Operation::StopIfZero(groups.len() + flow.batches.len()));
     for step in derivation.steps {
         match step {
             Step::Run(operation) => table.push(operation),

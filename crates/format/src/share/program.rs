@@ -31,6 +31,9 @@ pub enum Operation {
     Subtract(GroupIndex),
     /// Takes the top as how often some code ran, and credits a source counter for that.
     Credit(Credit),
+    /// Ends the program if this many group counters, from the first, are all 0. Most functions of a
+    /// large program never run.
+    StopIfZero(usize),
 }
 
 /// A source counter, and what each run of some code adds to it.
@@ -52,6 +55,7 @@ const ADD: usize = 3;
 const SUBTRACT: usize = 4;
 const CREDIT_ONCE: usize = 5;
 const CREDIT: usize = 6;
+const STOP_IF_ZERO: usize = 7;
 
 impl Operation {
     /// Appends the operation to a program.
@@ -68,6 +72,7 @@ impl Operation {
             Self::Subtract(group) => write(SUBTRACT, group.0, &[]),
             Self::Credit(to) if to.times == 1 => write(CREDIT_ONCE, to.array.0, &[to.index]),
             Self::Credit(to) => write(CREDIT, to.array.0, &[to.index, to.times]),
+            Self::StopIfZero(groups) => write(STOP_IF_ZERO, groups, &[]),
         }
     }
 
@@ -89,7 +94,7 @@ impl Operation {
                     _ => 1,
                 },
             }),
-            _ => return Err(Malformed),
+            _ => Self::StopIfZero(operand),
         })
     }
 }
@@ -121,6 +126,11 @@ pub fn run(
             Operation::Credit(target) => {
                 let runs = u64::try_from(top).unwrap_or(0);
                 credit(target, runs.wrapping_mul(target.times as u64))?;
+            }
+            Operation::StopIfZero(groups) => {
+                if (0..groups).all(|index| group(GroupIndex(index)) == Ok(0)) {
+                    break;
+                }
             }
         }
     }

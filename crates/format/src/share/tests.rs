@@ -11,9 +11,10 @@ const fn credit(array: usize, index: usize, times: usize) -> Operation {
     })
 }
 
-/// Every operation, and the bytes that objects of ABI versions 1 and 2 hold for it. Such objects
+/// Every operation, and the bytes that objects hold for it. The first is new in ABI version 2. Objects
 /// must keep working, so new meanings need new bytes and a new ABI version.
-const RELEASED: [(Operation, &[u8]); 8] = [
+const RELEASED: [(Operation, &[u8]); 9] = [
+    (Operation::StopIfZero(2), &[0x17]),
     (Operation::Add(GroupIndex(20)), &[0xa3, 0x01]),
     (Operation::Push, &[0]),
     (Operation::Subtract(GroupIndex(1)), &[0x0c]),
@@ -55,9 +56,17 @@ fn a_program_credits_sums_and_never_a_negative_count() {
 }
 
 #[test]
+fn a_function_that_never_ran_is_passed_over() {
+    let mut program = Vec::new();
+    Operation::StopIfZero(1).encode(&mut program);
+    program.extend(released_program());
+    assert_eq!(credits(&program).unwrap(), []);
+}
+
+#[test]
 fn a_damaged_program_is_an_error() {
-    let (cut, unknown, underflow, overflow) = ([6, 2], [7], [1], [0; 41]);
-    for program in [&cut[..], &unknown, &underflow, &overflow, &[0xff; 11]] {
+    let (cut, underflow, overflow) = ([6, 2], [1], [0; 41]);
+    for program in [&cut[..], &underflow, &overflow, &[0xff; 11]] {
         assert_eq!(credits(program), Err(Malformed), "{program:?}");
     }
 }

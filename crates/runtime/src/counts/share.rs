@@ -17,9 +17,9 @@ use crate::os::report::die;
 /// A running thread's group counters can give slightly wrong counts. So all that the old totals gave
 /// is taken back first, and such an error lasts only until the next update.
 pub fn update_totals(add: impl FnOnce(View)) {
-    let took_back = credit_totals(|counter, amount| _ = counter.fetch_sub(amount, Relaxed));
+    let took_back = credit_totals(|counter, amount| add_to(counter, amount.wrapping_neg()));
     add(IMAGE.group_totals());
-    credit_totals(|counter, amount| _ = counter.fetch_add(amount, Relaxed));
+    credit_totals(add_to);
     if took_back {
         // If somebody zeroed the source counters in between, too much may have been taken back.
         credit_totals(|counter, _| {
@@ -27,6 +27,13 @@ pub fn update_totals(add: impl FnOnce(View)) {
                 counter.store(0, Relaxed);
             }
         });
+    }
+}
+
+/// Adding 0 would still cost an atomic operation, and dirty the page.
+fn add_to(counter: &AtomicU64, amount: u64) {
+    if amount != 0 {
+        counter.fetch_add(amount, Relaxed);
     }
 }
 

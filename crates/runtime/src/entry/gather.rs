@@ -29,7 +29,7 @@ pub fn locked_against_forks(work: impl FnOnce(&Lock)) {
 
 pub fn into_stock_counters(lock: &Lock) {
     slabs_in_memory(lock).for_each(|slab| slab.move_pending_to(Counts::stock()));
-    if IMAGE.uses_share() {
+    if IMAGE.uses_share() && slabs_in_memory(lock).any(|slab| slab.has_pending_groups()) {
         share::update_totals(|totals| {
             slabs_in_memory(lock).for_each(|slab| slab.move_pending_groups_to(totals));
         });

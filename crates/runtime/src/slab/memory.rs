@@ -1,5 +1,7 @@
 //! A slab whose counts are only in memory.
 
+use core::sync::atomic::Ordering::Relaxed;
+
 use super::biases;
 use crate::counts::{Counts, Kind, Ledger, WindowLayout, snapshot};
 use crate::os::Result;
@@ -76,6 +78,14 @@ impl MemorySlab {
 
     pub fn move_pending_to(&self, total: Counts) {
         self.ledger().move_pending_to(total);
+    }
+
+    pub fn has_pending_groups(&self) -> bool {
+        let [live, baseline] = self.groups_and_baseline();
+        (live.words().iter().zip(baseline.words())).any(|(live, baseline)| {
+            let now = live.load(Relaxed);
+            now != 0 && now > baseline.load(Relaxed)
+        })
     }
 
     pub fn move_pending_groups_to(&self, totals: View) {
