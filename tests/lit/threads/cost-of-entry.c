@@ -22,6 +22,7 @@
 
 // One that is loaded with more thread-locals than fit into static TLS asks the runtime each time.
 // RUN: %check --modes plain counted=2 -- %t.host 23 %t.so
+// RUN: env GLIBC_TUNABLES=glibc.rtld.optional_static_tls=65536 %check --modes plain counted=2 -- %t.host 6 %t.so
 
 #include "support.h"
 

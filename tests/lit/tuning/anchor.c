@@ -11,6 +11,16 @@
 // CHECK:       incq
 // CHECK-NEXT:  R_X86_64_PC32 __llvm_prf_cnts
 
+// Counters that lie in one array need no relocation each, at -O0 either.
+// RUN: %clang -O0 -fPIC -fprofile-instr-generate -c %s -o %t.o
+// RUN: %{disassemble} | FileCheck %s --check-prefix=ONE-ARRAY
+// ONE-ARRAY-LABEL: <both>:
+// ONE-ARRAY:       __llvm_prf_cnts
+// ONE-ARRAY-NOT:   __llvm_prf_cnts
+// ONE-ARRAY:       movq %{{.*}}, 0x8(%
+// ONE-ARRAY-NOT:   __llvm_prf_cnts
+// ONE-ARRAY:       retq
+
 // It holds with debug information and identical-code folding, and is left out where an object
 // could not express it.
 // DEFINE: %{compare} = %compare --levels=2 -fprofile-instr-generate %s
