@@ -27,6 +27,7 @@ _PANELS = (
     ("Rust in Cargo's dev profile", "time", ("rust-dev",), _RUST),
     ("Lua and call-heavy C++ in a linked shared library", "time", LINKED, _LIBRARY),
     ("The same libraries, loaded by dlopen", "time", DLOPENED, _LIBRARY),
+    ("Call-heavy C++ by dlopen, with large thread-locals", "time", ("calls-dlopen-tls",), _LIBRARY),
 )
 _WIDTH, _BARS_START, _LONGEST_BAR, _LINE = 680, 160, 440, 20
 _GREY, _BLUE = "#8c959f", "#0969da"

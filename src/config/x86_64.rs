@@ -66,7 +66,7 @@ pub const BIAS_ASSEMBLY: BiasAssembly = BiasAssembly {
         ".byte 0x4c, 0x8b, 0x1d\n.long ",
         symbol!(bias_offset),
         " - . - 4\n",
-        // mov %fs:(%r11), %r10; test %r11, %r10
+        // mov %fs:(%r11), %r10; test %r11, %r10: zero if either the offset or the bias is not known
         ".byte 0x64, 0x4d, 0x8b, 0x13, 0x4d, 0x85, 0xda\n",
         return_address!(),
         enter_claim!("jz")

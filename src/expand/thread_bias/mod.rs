@@ -60,7 +60,9 @@ pub fn load_biases(module: &Module, requests: &Requests, form: BiasForm) {
     let architecture = Architecture::of(&module.platform());
     let assembly = (architecture.bias_assembly).filter(|_| form != BiasForm::Portable);
     let is_position_independent = module.flag("PIC Level") != 0;
-    let may_be_library = is_position_independent && module.flag("PIE Level") == 0;
+    // Link-time optimisation takes a library for an executable if any one unit was built for that.
+    let may_be_library = (is_position_independent && !is_for_executable(module))
+        || module.variable(symbol!(bias_offset)).is_some();
     let loader = Loader {
         module,
         assembly,
@@ -90,6 +92,11 @@ pub fn load_biases(module: &Module, requests: &Requests, form: BiasForm) {
             }
         }
     }
+}
+
+/// Code that is not position-independent may yet become so, in link-time optimisation.
+fn is_for_executable(module: &Module) -> bool {
+    module.flag("PIE Level") != 0
 }
 
 /// A coroutine that has not been split may be on another thread after any suspension.

@@ -8,14 +8,15 @@ use instrlower_format::symbol;
 use super::{BiasForm, load_biases, may_change_thread};
 use crate::ir::bias::{self, BiasedSection};
 use crate::llvm::{
-    Analyses, Cursor, Function, Instruction, InstructionExt, Int, Module, Pipeline, ValueExt,
+    Analyses, Cursor, Function, Instruction, InstructionExt, Module, Pipeline, ValueExt,
 };
 
 /// `clean_up` is to remove the branches around the claims that are gone.
 pub fn reload_after_inlining(module: &Module, analyses: &Analyses, clean_up: &Pipeline) {
     let functions = find(module);
     for &instruction in functions.values().flatten() {
-        if Int::try_from(instruction).is_ok() {
+        // All give the bias, but for a claim that is a call.
+        if instruction.is_used() {
             let cursor = Cursor::before(module, instruction);
             instruction.replace_with(bias::request(&cursor, BiasedSection::Counters));
         }
@@ -37,6 +38,7 @@ fn find(module: &Module) -> IndexMap<Function, Vec<Instruction>> {
         return IndexMap::new();
     };
     let users = |name| module.variable(name).into_iter().flat_map(ValueExt::users);
+    // The offset goes into an address, and into the `and` that tests the bias.
     let by_offset = (users(symbol!(bias_offset)).flat_map(ValueExt::users))
         .filter(|user| user.get_opcode() != Opcode::And);
     let mut found: IndexMap<Function, Vec<_>> = IndexMap::new();

@@ -16,7 +16,7 @@
 
 use inkwell::values::InstructionOpcode as Opcode;
 
-use super::{Loader, answer};
+use super::{Loader, answer, is_for_executable};
 use crate::ir::addresses::Address;
 use crate::ir::bias::{Request, is_request};
 use crate::llvm::{
@@ -40,17 +40,17 @@ pub(super) fn load(loader: &Loader, function: Function, requests: &[Request]) ->
         .unwrap_or_else(|| entry.terminator());
 
     let increment = increment_at(module, first).filter(|_| first.bias == position);
-    let mut text = String::from(match loader.is_by_offset {
-        true => assembly.load_in_library,
-        false => assembly.load_in_executable,
+    let mut text = String::from(match is_for_executable(module) {
+        true => assembly.load_in_executable,
+        false => assembly.load_in_library,
     });
     if let Some(increment) = increment {
         text += assembly.increment;
         (increment.into_iter().rev()).for_each(Instruction::erase_from_basic_block);
         addresses.remove(0);
     }
-    let is_wanted = |request: &Request| request.call.is_used();
-    if requests.iter().any(is_wanted) {
+    let is_bias_used = || requests.iter().any(|request| request.call.is_used());
+    if is_bias_used() {
         text += assembly.locate;
     }
     let statement = Assembly {
@@ -65,12 +65,13 @@ pub(super) fn load(loader: &Loader, function: Function, requests: &[Request]) ->
             address.rebase(module, base, module.i64(first.offset.wrapping_neg() as u64));
         }
     }
-    // Bitmaps, and the counters of inlined functions, need the bias itself.
-    let bias = match requests.iter().any(is_wanted) {
-        true => cursor.subtract(base, cursor.pointer_to_int(first.counter)),
-        false => base,
-    };
-    answer(&cursor, requests, bias);
+    // Bitmaps, and the counters of inlined functions, still use it.
+    if is_bias_used() {
+        let bias = cursor.subtract(base, cursor.pointer_to_int(first.counter));
+        answer(&cursor, requests, bias);
+    } else {
+        (requests.iter()).for_each(|request| request.call.erase_from_basic_block());
+    }
     true
 }
 

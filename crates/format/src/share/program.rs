@@ -94,7 +94,9 @@ impl Operation {
                     _ => 1,
                 },
             }),
-            _ => Self::StopIfZero(operand),
+            STOP_IF_ZERO => Self::StopIfZero(operand),
+            // Every code is taken, so another operation needs a longer one.
+            _ => return Err(Malformed),
         })
     }
 }

@@ -62,6 +62,12 @@ unsafe extern "C" {
 /// Code that counts has TLS descriptors of its own here.
 pub fn publish_biases() {}
 
+/// That code has allocated the biases before it claims.
+///
+/// # Safety
+/// Nothing is needed here.
+pub unsafe fn allocate_biases<Page>(_spare_page: impl FnOnce() -> Option<(Page, usize)>) {}
+
 macro_rules! jump {
     ($target:literal) => {
         concat!("b ", $target)

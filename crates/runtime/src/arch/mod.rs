@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `syscall` | the instruction that enters the kernel |
 //! | `thread_biases` | the address of the calling thread's biases |
+//! | `allocate_biases` | the first use of them, if code that counts leaves that to the runtime |
 //! | `publish_biases` | whatever else code that counts needs in order to find them |
 //! | `jump!` | the assembly for a tail call |
 //! | `claim_entry!` | the code through which a function that counts calls the runtime |

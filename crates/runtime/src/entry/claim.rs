@@ -8,11 +8,13 @@ use crate::slab::{Entry, Lock, MemorySlab, Owner, Slab, biases, registry};
 
 /// What a function that counts calls. Little stack may be left, and only some registers are saved.
 pub extern "C" fn claim_from_counting_code() {
+    biases::allocate_keeping_vectors();
     with_signals_blocked(|| stack::call_on_own_stack(claim_with_signals_blocked));
 }
 
 /// Does nothing if the thread has a slab.
 pub fn claim_slab() {
+    biases::allocate();
     with_signals_blocked(|| claim_with_signals_blocked());
 }
 

@@ -12,7 +12,7 @@ use crate::os::report::Warning;
 use crate::os::signals::with_signals_blocked;
 use crate::os::{Result, glibc};
 use crate::pool::{self, Pool};
-use crate::slab::{FileSlab, Lock, MemorySlab, Slab, locked, registry};
+use crate::slab::{FileSlab, Lock, MemorySlab, Slab, biases, locked, registry};
 
 fn slabs_in_memory(lock: &Lock) -> impl Iterator<Item = MemorySlab> {
     registry::entries().filter_map(|entry| entry.in_memory(lock))
@@ -21,6 +21,7 @@ fn slabs_in_memory(lock: &Lock) -> impl Iterator<Item = MemorySlab> {
 /// Takes the lock for a gather or a reset. Without a pool a child keeps its parent's counts, so no fork
 /// may copy them while they are half moved.
 pub fn locked_against_forks(work: impl FnOnce(&Lock)) {
+    biases::allocate();
     match pool::current() {
         Some(_) => locked(work),
         None => with_signals_blocked(|| glibc::delaying_forks(|| locked(work))),

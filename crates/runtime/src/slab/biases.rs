@@ -6,6 +6,7 @@ use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use instrlower_format::symbol;
 
 use crate::arch::{self, hidden_words};
+use crate::os::memory::{Mapping, page_size};
 
 #[repr(C)]
 struct Biases {
@@ -35,6 +36,23 @@ unsafe extern "C" {
 fn with_biases<T>(work: impl FnOnce(&Biases) -> T) -> T {
     // SAFETY: the two words above are a `Biases`, and the thread's own storage outlives this call.
     work(unsafe { &*arch::thread_biases().cast() })
+}
+
+/// A thread's first use of its biases may run the program's `malloc`, which must not find signals blocked
+/// or a strange stack. So this comes before either.
+pub fn allocate() {
+    arch::thread_biases();
+}
+
+/// The same for a caller whose vector registers are in use.
+pub fn allocate_keeping_vectors() {
+    let spare_page = || {
+        let page = Mapping::zeroed(page_size()).ok()?;
+        let end = page.view().addresses().end;
+        Some((page, end))
+    };
+    // SAFETY: the page is new.
+    unsafe { arch::allocate_biases(spare_page) };
 }
 
 /// 0 until the thread has a slab.

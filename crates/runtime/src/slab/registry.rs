@@ -7,6 +7,7 @@ use core::ptr;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
+use super::biases;
 use super::file::{FileSlab, Kept};
 use super::lock::Lock;
 use super::memory::{MemorySlab, Pages};
@@ -119,6 +120,7 @@ impl Entry {
 
 /// Runs `work` with the lock, and with signals blocked.
 pub fn locked<T>(work: impl FnOnce(&Lock) -> T) -> T {
+    biases::allocate();
     signals::with_signals_blocked(|| work(&wait_for_lock()))
 }
 

@@ -5,7 +5,7 @@ mod thread_locals;
 use core::arch::{asm, global_asm};
 use core::sync::atomic::AtomicU8;
 
-pub use self::thread_locals::{publish_biases, thread_biases};
+pub use self::thread_locals::{allocate_biases, publish_biases, thread_biases};
 use super::assembly::hidden_function;
 
 /// Returns the result, or an error number negated.
@@ -103,21 +103,38 @@ const XSAVE_COMPONENTS: u32 = 0b111 | 0b111 << 5 | 1 << 19;
 /// Those components end at byte 2,688, a multiple of the 64 that XSAVE must be aligned to.
 const XSAVE_SIZE: usize = 2688;
 
-// As a signal frame, it does not stop gdb's backtrace when the new stack lies above the old.
+unsafe extern "C" {
+    /// As `call_on_stack`, but only the vector state goes below `top`, and the stack stays the same.
+    #[link_name = "__instrlower_call_saving_vectors"]
+    fn call_saving_vectors(top: usize, function: extern "C" fn());
+}
+
+// The two differ in %r8, which is the new stack pointer or 0. As a signal frame, the second does not
+// stop gdb's backtrace when the new stack lies above the old.
 global_asm!(
     ".pushsection .text.instrlower, \"ax\", @progbits",
+    hidden_function!("__instrlower_call_saving_vectors"),
+    r#"
+    .cfi_startproc
+    xor %r8d, %r8d
+    jmp 5f
+    .cfi_endproc
+    "#,
     hidden_function!("__instrlower_call_on_stack"),
     r#"
     .cfi_startproc
     .cfi_signal_frame
-    push %rbp
+    lea -{size}(%rdi), %r8
+5:  push %rbp
     .cfi_def_cfa_offset 16
     .cfi_offset %rbp, -16
     mov %rsp, %rbp
     .cfi_def_cfa_register %rbp
     push %rbx
     .cfi_offset %rbx, -24
-    lea -{size}(%rdi), %rsp
+    and $-16, %rsp
+    test %r8, %r8
+    cmovnz %r8, %rsp
 
     movzbl {method}(%rip), %ecx
     test %ecx, %ecx
@@ -128,25 +145,26 @@ global_asm!(
     and $1, %ecx
     inc %ecx
     mov %cl, {method}(%rip)
-2:  cmp $1, %ecx
+2:  lea -{size}(%rdi), %rbx
+    cmp $1, %ecx
     je 3f
 
     // XRSTOR faults on anything left in the header.
     .irp offset, 512, 520, 528, 536, 544, 552, 560, 568
-    movq $0, \offset(%rsp)
+    movq $0, \offset(%rbx)
     .endr
     mov ${components}, %eax
     xor %edx, %edx
-    xsave64 (%rsp)
+    xsave64 (%rbx)
     call *%rsi
     mov ${components}, %eax
     xor %edx, %edx
-    xrstor64 (%rsp)
+    xrstor64 (%rbx)
     jmp 4f
 
-3:  fxsave64 (%rsp)
+3:  fxsave64 (%rbx)
     call *%rsi
-    fxrstor64 (%rsp)
+    fxrstor64 (%rbx)
 
 4:  lea -8(%rbp), %rsp
     pop %rbx

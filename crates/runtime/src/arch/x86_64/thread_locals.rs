@@ -76,6 +76,24 @@ pub fn thread_biases() -> *const () {
     thread_pointer_and_dtv().0.wrapping_add(offset) as *const ()
 }
 
+/// Has the loader allocate the calling thread's biases, unless they are known to be static. That runs the
+/// program's `malloc`, so the thread must still have its own stack and signal mask.
+///
+/// # Safety
+/// `spare_page` must give the owner of an unused page, and its end. The vector state is kept there,
+/// since little stack may be left.
+pub unsafe fn allocate_biases<Page>(spare_page: impl FnOnce() -> Option<(Page, usize)>) {
+    extern "C" fn touch() {
+        call_descriptor();
+    }
+    if BIAS_OFFSET.load(Relaxed) == 0
+        && let Some((_page, end)) = spare_page()
+    {
+        // SAFETY: the state fits into a page, which is kept until the call returns.
+        unsafe { super::call_saving_vectors(end, touch) };
+    }
+}
+
 /// Lets every thread find its biases the short way.
 pub fn publish_biases() {
     if BIAS_OFFSET.load(Relaxed) != 0 || GENERATION.load(Relaxed) != usize::MAX {
@@ -112,6 +130,7 @@ global_asm!(
     .cfi_startproc
     .cfi_def_cfa_offset 0
     .cfi_register %rip, %r11
+    // Look in the DTV.
     mov %fs:8, %r10
     mov (%r10), %r10
     cmp {generation}(%rip), %r10
@@ -128,7 +147,8 @@ global_asm!(
     jz 3f
     notrack jmp *%r11
 
-    // A library's own test also fails for a bias that has no bit in common with the distance.
+    // Look in static TLS. The caller's own test fails, though rarely, for a bias that is set but has
+    // no bit in common with the distance.
 2:  mov {bias_offset}(%rip), %r10
     test %r10, %r10
     jz 3f
@@ -137,6 +157,7 @@ global_asm!(
     jz 3f
     notrack jmp *%r11
 
+    // Claim.
 3:  lea -128(%rsp), %rsp
     .cfi_adjust_cfa_offset 128
     push %r11
