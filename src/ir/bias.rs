@@ -103,7 +103,7 @@ pub fn resolve(module: &Module, load: impl FnOnce(&Requests)) {
 /// would take quadratic time to compare them. A coroutine needs them all.
 pub fn gather_requests(module: &Module) {
     for (function, requests) in requests(module) {
-        if requests.len() > MOST_REQUESTS && !function.has_attribute("presplitcoroutine") {
+        if requests.len() > MOST_REQUESTS && !function.is_unsplit_coroutine() {
             let start = function.entry_block().start().expect("an instruction");
             let cursor = Cursor::before(module, start);
             answer(&requests, |section| request(&cursor, section));

@@ -47,6 +47,11 @@ impl Function {
         attribute.is_some()
     }
 
+    /// A coroutine that is still one function. It may resume on another thread after any suspension.
+    pub fn is_unsplit_coroutine(self) -> bool {
+        self.has_attribute("presplitcoroutine")
+    }
+
     pub fn add_attribute(self, place: AttributeLoc, attribute: Attribute) {
         self.function_value().add_attribute(place, attribute);
     }

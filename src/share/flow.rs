@@ -122,7 +122,7 @@ impl Flow {
         }
         let computed = Differences::of(order, computed);
         // Where a coroutine suspends, its frame may already be gone.
-        let may_add_places = !function.has_attribute("presplitcoroutine");
+        let may_add_places = !function.is_unsplit_coroutine();
         let best_counted = short_targets_of_wide_jumps(&blocks, markers);
         for block in blocks {
             let frequency = match best_counted.contains(&block) {

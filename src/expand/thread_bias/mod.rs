@@ -69,9 +69,9 @@ pub fn load_biases(module: &Module, requests: &Requests, form: BiasForm) {
         is_by_offset: may_be_library && assembly.is_some(),
     };
     let claims_on_entry =
-        |function| requests.contains_key(&function) && !may_change_thread(function);
+        |function: Function| requests.contains_key(&function) && !function.is_unsplit_coroutine();
     for (&function, requests) in requests {
-        if may_change_thread(function) {
+        if function.is_unsplit_coroutine() {
             for request in requests {
                 loader.load_before(request.call, slice::from_ref(request), true);
             }
@@ -97,11 +97,6 @@ pub fn load_biases(module: &Module, requests: &Requests, form: BiasForm) {
 /// Code that is not position-independent may yet become so, in link-time optimisation.
 fn is_for_executable(module: &Module) -> bool {
     module.flag("PIE Level") != 0
-}
-
-/// A coroutine that has not been split may be on another thread after any suspension.
-fn may_change_thread(function: Function) -> bool {
-    function.has_attribute("presplitcoroutine")
 }
 
 /// Gathers the frame's variables at the top, where they stay when the entry block is split.

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use inkwell::values::InstructionOpcode as Opcode;
 use instrlower_format::symbol;
 
-use super::{BiasForm, load_biases, may_change_thread};
+use super::{BiasForm, load_biases};
 use crate::ir::bias::{self, BiasedSection};
 use crate::llvm::{
     Analyses, Cursor, Function, Instruction, InstructionExt, Module, Pipeline, ValueExt,
@@ -54,7 +54,7 @@ fn find(module: &Module) -> IndexMap<Function, Vec<Instruction>> {
     for function in unclear {
         found.swap_remove(&function);
     }
-    found.retain(|&function, _| !may_change_thread(function));
+    found.retain(|function, _| !function.is_unsplit_coroutine());
     for call in claim.users() {
         if let Some(all) = found.get_mut(&call.function()) {
             all.push(call);
