@@ -6,6 +6,7 @@
 //! | [`version_word`] | the version and flags that follow a profile's magic number | LLVM |
 //! | [`section!`], [`symbol!`], [`with_redirected_functions!`] | names in object files | LLVM and us |
 //! | [`share`] | the tables from which option `share` derives counts | us |
+//! | [`store`] | the files of a store | us |
 //!
 //! # The ABI version
 //!
@@ -21,4 +22,10 @@
 mod names;
 pub mod raw;
 pub mod share;
+pub mod store;
+mod uleb128;
 pub mod version_word;
+
+/// Bytes in one of our encodings are damaged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Malformed;

@@ -9,13 +9,11 @@
 //! | the program | see [`Operation`] |
 
 mod program;
-mod uleb128;
 
 pub use program::{ArrayIndex, Credit, GroupIndex, Operation, run};
 
-/// A table or its program is damaged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Malformed;
+pub use crate::Malformed;
+use crate::uleb128;
 
 /// One function's table. Its offsets count from the start of the tables' section.
 #[derive(Clone, Copy, Debug)]
@@ -30,8 +28,8 @@ pub struct Table<'a> {
 impl<'a> Table<'a> {
     /// Writes the fields that precede the offsets, which only the linker can fill in.
     pub fn encode_lengths(arrays: usize, program: &[u8], out: &mut impl Extend<u8>) {
-        uleb128::write(arrays, out);
-        uleb128::write(program.len(), out);
+        uleb128::write(arrays as u64, out);
+        uleb128::write(program.len() as u64, out);
     }
 
     /// The tables of a whole section. The first that is malformed is the last.
@@ -47,7 +45,7 @@ impl<'a> Table<'a> {
     }
 
     fn take(start: usize, bytes: &mut &'a [u8]) -> Result<Self, Malformed> {
-        let (arrays, program_len) = (uleb128::take(bytes)?, uleb128::take(bytes)?);
+        let (arrays, program_len) = (uleb128::take_usize(bytes)?, uleb128::take_usize(bytes)?);
         let offsets = bytes.as_chunks().0.get(..=arrays).ok_or(Malformed)?;
         *bytes = &bytes[size_of_val(offsets)..];
         Ok(Self {

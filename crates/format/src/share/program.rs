@@ -1,6 +1,6 @@
 //! The program in a table, and the stack machine that runs it.
 
-use super::{Malformed, uleb128};
+use crate::{Malformed, uleb128};
 
 /// The plugin orders the work so that the stack grows with the logarithm of the function's size.
 const STACK_DEPTH: usize = 40;
@@ -61,8 +61,10 @@ impl Operation {
     /// Appends the operation to a program.
     pub fn encode(self, out: &mut impl Extend<u8>) {
         let mut write = |code: usize, operand: usize, others: &[usize]| {
-            uleb128::write(operand << CODE_BITS | code, out);
-            others.iter().for_each(|&other| uleb128::write(other, out));
+            uleb128::write((operand << CODE_BITS | code) as u64, out);
+            others
+                .iter()
+                .for_each(|&other| uleb128::write(other as u64, out));
         };
         match self {
             Self::Push => write(PUSH, 0, &[]),
@@ -78,7 +80,7 @@ impl Operation {
 
     #[inline(always)]
     fn take(program: &mut &[u8]) -> Result<Self, Malformed> {
-        let first = uleb128::take(program)?;
+        let first = uleb128::take_usize(program)?;
         let operand = first >> CODE_BITS;
         Ok(match first % (1 << CODE_BITS) {
             PUSH => Self::Push,
@@ -88,9 +90,9 @@ impl Operation {
             SUBTRACT => Self::Subtract(GroupIndex(operand)),
             code @ (CREDIT_ONCE | CREDIT) => Self::Credit(Credit {
                 array: ArrayIndex(operand),
-                index: uleb128::take(program)?,
+                index: uleb128::take_usize(program)?,
                 times: match code {
-                    CREDIT => uleb128::take(program)?,
+                    CREDIT => uleb128::take_usize(program)?,
                     _ => 1,
                 },
             }),
