@@ -3,14 +3,15 @@
 //! Every executable and shared library (an *image*) links its own hidden copy of this runtime, beside
 //! LLVM's (the *stock* runtime). Without `%c`, slabs are memory that is added into the image's own
 //! counters before the stock runtime writes them. With `%c`, slabs are mapped `.profraw` files: the
-//! *pool*. docs/runtime.md describes the design.
+//! *pool*. With `INSTRLOWER_STORE`, the pool is one file in a *store*. docs/runtime.md describes the design.
 //!
 //! Each layer uses only those below it:
 //!
 //! | Layer | Knows about |
 //! |---|---|
 //! | `entry` | what the program and the C library call |
-//! | `pool` | the files that slabs are mapped from, under `%c` |
+//! | `pool` | where slabs get their files: from a pattern with `%c`, or from a store |
+//! | `store` | the files of a store |
 //! | `slab` | one thread's counters, and the list of them all |
 //! | `counts` | arithmetic on copies of the counters |
 //! | `image` | this image's sections, its raw profile and its stock runtime |
@@ -29,6 +30,7 @@ mod image;
 mod os;
 mod pool;
 mod slab;
+mod store;
 
 #[cfg(not(test))]
 #[panic_handler]

@@ -5,7 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// From the bottom up.
-const LAYERS: [&str; 7] = ["arch", "os", "image", "counts", "slab", "pool", "entry"];
+const LAYERS: [&str; 8] = [
+    "arch", "os", "image", "counts", "slab", "store", "pool", "entry",
+];
 
 fn children(directory: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(directory).unwrap();

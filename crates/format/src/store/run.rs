@@ -52,10 +52,12 @@ super::words! {
         last_block,
         /// For the runtime alone: the end of the room that has been taken.
         taken,
-        /// For the runtime alone: the number of forks so far.
+        /// For the runtime alone: the number of forked processes so far.
         forks,
-        /// For the runtime alone: the number of processes that have exited normally.
-        exits,
+        /// For the runtime alone: the number of processes that have begun, and not exited normally.
+        unfinished,
+        /// For the runtime alone: not 0 once a process has warned that there is no room.
+        has_warned,
     }
 }
 

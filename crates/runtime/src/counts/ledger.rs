@@ -39,7 +39,7 @@ fn has_flag(flag: u64) -> bool {
 
 fn for_each_run(mut visit: impl FnMut(Run)) {
     let mut visit = |kind, offset, len| visit(Run { kind, offset, len });
-    let (counters, blank) = match has_flag(SINGLE_BYTE_COVERAGE) {
+    let (counters, blank) = match Counts::have_byte_counters() {
         true => (Kind::Coverage, 0xff),
         false => (Kind::Sums, 0),
     };
@@ -74,7 +74,7 @@ impl Counts<'_> {
 
     /// Makes zeroed memory say that nothing has run.
     pub fn initialise(self) {
-        if has_flag(SINGLE_BYTE_COVERAGE) {
+        if Self::have_byte_counters() {
             for byte in self.counters.bytes() {
                 byte.store(0xff, Relaxed);
             }
@@ -84,6 +84,10 @@ impl Counts<'_> {
     /// Does not dirty pages that are already right.
     pub fn copy_from(self, source: Counts) {
         for_each_run(|run| run.kind.copy(run.of(source), run.of(self)));
+    }
+
+    pub fn have_byte_counters() -> bool {
+        has_flag(SINGLE_BYTE_COVERAGE)
     }
 
     pub fn have_timestamps() -> bool {

@@ -44,15 +44,24 @@ pub fn forget_totals() {
     }
 }
 
-/// Calls `credit` with each source counter and what the totals give it. Tells whether there were any.
+/// Adds what a copy of the group counters gives to a copy of the source counters.
+pub fn add_derived(groups: View, counters: View) {
+    derive(groups, counters, add_to);
+}
+
 fn credit_totals(credit: fn(&AtomicU64, u64)) -> bool {
-    let totals = IMAGE.group_totals().words();
+    derive(IMAGE.group_totals(), IMAGE.stock_counters(), credit)
+}
+
+/// Calls `credit` with each source counter and what the groups give it. Tells whether any was not 0.
+fn derive(groups: View, counters: View, credit: fn(&AtomicU64, u64)) -> bool {
+    let totals = groups.words();
     if totals.iter().all(|total| total.load(Relaxed) == 0) {
         return false;
     }
     let mut tables = Table::all_in(IMAGE.share_tables());
     if tables
-        .try_for_each(|table| run(table?, totals, credit))
+        .try_for_each(|table| run(table?, totals, counters.words(), credit))
         .is_err()
     {
         die(format_args!("a table of option `share` is damaged"));
@@ -60,7 +69,12 @@ fn credit_totals(credit: fn(&AtomicU64, u64)) -> bool {
     true
 }
 
-fn run(table: Table, totals: &[AtomicU64], credit: fn(&AtomicU64, u64)) -> Result<(), Malformed> {
+fn run(
+    table: Table,
+    totals: &[AtomicU64],
+    counters: &[AtomicU64],
+    credit: fn(&AtomicU64, u64),
+) -> Result<(), Malformed> {
     let tables = IMAGE.share_tables().as_ptr().addr();
     let index_in = |section: Section, offset: isize| {
         tables
@@ -69,7 +83,6 @@ fn run(table: Table, totals: &[AtomicU64], credit: fn(&AtomicU64, u64)) -> Resul
             / WORD
     };
     let first_group = index_in(IMAGE.group_counters, table.groups_offset());
-    let counters = IMAGE.stock_counters().words();
     share::run(
         table.program,
         |group| {

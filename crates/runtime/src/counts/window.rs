@@ -80,9 +80,26 @@ impl WindowLayout {
         }
     }
 
-    /// The counters and the bitmap, as whole words. In a file, the rest of the window is not counts.
+    /// Where the counters, the group counters and the bitmap begin.
+    pub fn offsets(&self) -> [usize; 3] {
+        [self.counters, self.groups, self.bitmap].map(|part| part.offset)
+    }
+
+    /// The counters and the group counters, each with its offset, in the order in which they lie.
+    pub fn counter_parts<'a>(&self, window: View<'a>) -> [(usize, View<'a>); 2] {
+        let [counters, groups] = [self.counters, self.groups].map(|it| (it.offset, it.of(window)));
+        match counters.0 <= groups.0 {
+            true => [counters, groups],
+            false => [groups, counters],
+        }
+    }
+
+    /// All three parts, as whole words. In a `.profraw` file, the rest of the window is not counts.
     pub fn counted_words<'a>(&self, window: View<'a>) -> View<'a> {
-        let start = self.counters.offset;
+        let start = match self.groups.section.is_empty() {
+            true => self.counters.offset,
+            false => self.counters.offset.min(self.groups.offset) / WORD * WORD,
+        };
         window.part(start, self.bitmap.end().next_multiple_of(WORD) - start)
     }
 

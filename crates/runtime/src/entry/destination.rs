@@ -6,13 +6,15 @@
 //!
 //! For the stock runtime, the environment takes effect after the program's constructors. Our pool
 //! starts before them, so that they are counted through a kill. Until then it is *provisional*.
+//!
+//! A store outranks every pattern.
 
 use core::ffi::{CStr, c_int};
 use core::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
 use super::{claim, gather};
 use crate::counts::Counts;
-use crate::image::stock;
+use crate::image::{IMAGE, stock};
 use crate::os::memory::Mapping;
 use crate::os::report::Warning;
 use crate::os::text::Text;
@@ -30,7 +32,7 @@ enum Naming {
     Stock,
     /// We have, for the environment or the compiler, so it would now ignore the environment.
     Relayed,
-    /// The program has, by a call.
+    /// The program has, by a call, or we have, for a store.
     Call,
 }
 
@@ -51,10 +53,26 @@ impl Naming {
 /// Takes `%c` in the initial pattern away from the stock constructor.
 pub fn start() {
     let has_pool = locked(|_| pool::current_or_initial()).is_some();
+    pool::warn_if_store_failed();
     let initial = stock::initial_pattern();
-    if Naming::get() != Naming::Call && (has_pool || pattern::is_continuous(initial)) {
+    if has_store() {
+        Naming::Call.set();
+        go_continuous(b"");
+    } else if !IMAGE.is_started_by_hand()
+        && Naming::get() != Naming::Call
+        && (has_pool || pattern::is_continuous(initial))
+    {
         go_continuous(initial);
     }
+}
+
+/// The program may call before our constructor has opened the store.
+fn has_store() -> bool {
+    if pool::wanted_store().is_some() {
+        claim::claim_slab();
+        locked(|_| pool::current_or_initial());
+    }
+    pool::store().is_some()
 }
 
 /// Follows what the program's constructors have done to the environment and the directory.
@@ -91,7 +109,10 @@ pub fn settle() {
 /// Reads the environment again.
 pub fn follow_environment() {
     let initial = stock::initial_pattern();
-    if Naming::get() == Naming::Call || (stock::is_continuous() && pool::current().is_none()) {
+    if has_store()
+        || Naming::get() == Naming::Call
+        || (stock::is_continuous() && pool::current().is_none())
+    {
         return;
     }
     if let Some(old) = pool::current() {
@@ -114,6 +135,9 @@ pub fn follow_environment() {
 
 /// `None` asks for the default pattern.
 pub fn set_pattern(pattern: Option<&CStr>) {
+    if has_store() {
+        return;
+    }
     locked(|_| pool::forgo_initial());
     let text = pattern.map_or(&[][..], CStr::to_bytes);
     // A pool may precede even our constructor.
@@ -206,6 +230,18 @@ pub fn is_file_object() -> bool {
 /// Under `%c` the stock runtime maps the file in place of its counters. That ends the pool, whose
 /// files keep what was counted so far.
 pub fn set_file_object(is_given: bool, hand_over: impl FnOnce() -> c_int) -> c_int {
+    static IGNORED: Warning = Warning::new();
+    const SUBJECT: &[u8] = b"__llvm_profile_set_file_object";
+    if has_store() {
+        if is_given {
+            let cure = "unset INSTRLOWER_STORE to have them there";
+            IGNORED.give(
+                SUBJECT,
+                format_args!("counts go to the store, and not to the file; {cure}"),
+            );
+        }
+        return 0;
+    }
     let Some(pool) = pool::current() else {
         if stock::is_continuous() {
             locked(gather::into_stock_counters);
@@ -225,7 +261,7 @@ pub fn set_file_object(is_given: bool, hand_over: impl FnOnce() -> c_int) -> c_i
         return status;
     }
     locked(gather::leave_files);
-    warn_of_one_file(b"__llvm_profile_set_file_object");
+    warn_of_one_file(SUBJECT);
     status
 }
 
@@ -236,7 +272,7 @@ fn warn_of_one_file(subject: &[u8]) {
         subject,
         format_args!(
             "threads cannot count in one file, so counts reach it only at exit and on \
-             __llvm_profile_write_file; to survive a kill, build with the option `atomic` in place of `threads`"
+             __llvm_profile_write_file; to survive a kill, set INSTRLOWER_STORE to a directory"
         ),
     );
 }

@@ -15,11 +15,12 @@ use core::ffi::c_int;
 use core::ptr;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::{gather, second_profile, unload};
+use super::{fork, gather, second_profile, unload};
 use crate::counts::Counts;
 use crate::image::{IMAGE, elf, stock};
 use crate::os::glibc::{self, at_exit, keeping_errno};
 use crate::pool;
+use crate::slab::locked;
 
 /// Whether the stock runtime's exit handler is registered, and so precedes `after_stock_write`.
 static STOCK_WRITES: AtomicBool = AtomicBool::new(false);
@@ -87,13 +88,19 @@ pub extern "C" fn after_destructors() {
     }
     keeping_errno(|| {
         finish();
-        unload::finish();
+        if unload::is_under_way() {
+            fork::wait_for_handlers();
+            unload::finish();
+        }
     });
 }
 
 extern "C" fn finish() {
     save_what_is_in_memory();
-    if STOCK_WRITES.load(Relaxed) {
+    if let Some(store) = pool::store() {
+        let is_last_code = elf::is_executable() || unload::is_under_way();
+        locked(|lock| store.finish(lock, is_last_code));
+    } else if STOCK_WRITES.load(Relaxed) {
         second_profile::write();
     } else if IMAGE.writes_at_exit() && stock::is_willing_to_write() && !Counts::stock().is_blank()
     {

@@ -4,23 +4,40 @@
 //! handlers run in between, and may wait for other threads or set the mask. The child instead repairs
 //! whatever another thread was doing.
 
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+
 use super::{gather, unload};
 use crate::image::stock;
 use crate::os::signals::with_signals_blocked;
-use crate::os::{glibc, stack};
+use crate::os::{glibc, stack, thread};
 use crate::pool;
 use crate::slab::{locked, registry};
 
+/// How many threads are in `before`.
+static RUNNING_HANDLERS: AtomicUsize = AtomicUsize::new(0);
+
 /// `dlclose` does not wait for a handler that another thread is running. So a library that can be
-/// unloaded has one only in the child, where there is no other thread.
+/// unloaded has one only in the child, where there is no other thread. A store cannot do without the
+/// other, and makes do with `wait_for_handlers`.
 pub fn register_handlers() {
-    glibc::at_fork((!unload::is_possible()).then_some(before), in_child);
+    let has_both = !unload::is_possible() || pool::store().is_some();
+    glibc::at_fork(has_both.then_some(before), in_child);
 }
 
-/// Under `%c` the child drops what is only in memory, and the parent may go on to `_exit`, as a
-/// daemon's does.
+/// For an image that is being unloaded, once glibc has forgotten its handlers.
+pub fn wait_for_handlers() {
+    while RUNNING_HANDLERS.load(Acquire) != 0 {
+        thread::pause_briefly();
+    }
+}
+
 extern "C" fn before() {
-    if let Some(pool) = pool::current() {
+    RUNNING_HANDLERS.fetch_add(1, AcqRel);
+    if let Some(store) = pool::store() {
+        locked(|lock| store.before_fork(lock));
+    } else if let Some(pool) = pool::current() {
+        // The child drops what is only in memory, and the parent may go on to `_exit`, as a daemon's does.
         locked(|lock| {
             if registry::own().is_some_and(|own| own.in_memory(lock).is_none()) {
                 gather::into_pool(lock, pool);
@@ -29,6 +46,7 @@ extern "C" fn before() {
     } else if stock::is_continuous() {
         locked(gather::into_stock_counters);
     }
+    RUNNING_HANDLERS.fetch_sub(1, AcqRel);
 }
 
 extern "C" fn in_child() {
@@ -36,6 +54,7 @@ extern "C" fn in_child() {
         // SAFETY: a new child has one thread.
         let lock = unsafe { registry::inherit_lock() };
         stack::free_reserve_after_fork();
+        RUNNING_HANDLERS.store(0, Release);
         match pool::current() {
             // SAFETY: as above.
             Some(pool) => unsafe { pool.part_from_parent(&lock) },

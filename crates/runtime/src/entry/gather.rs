@@ -1,12 +1,14 @@
 //! Moves counts to where they will be saved, and takes them back.
 //!
 //! ```text
-//! slabs in memory  ->  the stock counters  ->  the stock writer, or under %c a pool file
+//! slabs in memory  ->  the stock counters  ->  the stock writer, or a file of the pool
 //! ```
+
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::claim;
 use crate::counts::{Counts, Ledger, WindowLayout, share};
-use crate::image::{IMAGE, stock};
+use crate::image::stock;
 use crate::os::memory::{Mapping, View};
 use crate::os::report::Warning;
 use crate::os::signals::with_signals_blocked;
@@ -29,12 +31,7 @@ pub fn locked_against_forks(work: impl FnOnce(&Lock)) {
 }
 
 pub fn into_stock_counters(lock: &Lock) {
-    slabs_in_memory(lock).for_each(|slab| slab.move_pending_to(Counts::stock()));
-    if IMAGE.uses_share() && slabs_in_memory(lock).any(|slab| slab.has_pending_groups()) {
-        share::update_totals(|totals| {
-            slabs_in_memory(lock).for_each(|slab| slab.move_pending_groups_to(totals));
-        });
-    }
+    MemorySlab::gather(|| slabs_in_memory(lock));
 }
 
 /// Saves whatever is only in memory, in a file that no other thread is counting in.
@@ -56,11 +53,13 @@ pub fn into_pool_at_exit(lock: &Lock, pool: &Pool) {
         let save = |file: &mut FileSlab| file.add_while_busy(pool.stock_ledger());
         registry::entries().any(|entry| entry.with_file(lock, save));
     }
+    pool.save_values(lock);
 }
 
 /// Puts all that has been counted so far in files, and beyond the reach of a reset.
 pub fn write_to_pool(lock: &Lock, pool: &Pool) -> bool {
-    let is_saved = into_pool(lock, pool);
+    let is_saved = into_pool(lock, pool) & pool.save_values(lock);
+    pool.store().inspect(|store| store.mark_as_written(lock));
     for entry in registry::entries() {
         entry.with_file(lock, FileSlab::mark_as_written);
     }
@@ -77,11 +76,17 @@ fn add_gain(live: Counts, baseline: View, total: Counts) {
 
 /// Adds what this process has counted in files, without what they held when it claimed them.
 pub fn add_files_to(lock: &Lock, total: Counts) -> Result<()> {
-    let snapshot = Mapping::zeroed(WindowLayout::of_image().len())?;
+    let layout = WindowLayout::of_image();
+    let snapshot = Mapping::zeroed(layout.len())?;
     for entry in registry::entries() {
         if let Slab::File(file) = &*entry.slab(lock) {
             file.copy_snapshot_to(snapshot.view());
             add_gain(file.live(), snapshot.view(), total);
+            let [live, gain] = [file.window(), snapshot.view()].map(|window| layout.groups(window));
+            for (live, gain) in live.words().iter().zip(gain.words()) {
+                gain.store(live.load(Relaxed).wrapping_sub(gain.load(Relaxed)), Relaxed);
+            }
+            share::add_derived(gain, total.counters);
         }
     }
     Ok(())
@@ -128,6 +133,7 @@ pub fn reset(lock: &Lock) {
     for entry in registry::entries() {
         entry.with_file(lock, FileSlab::reset);
     }
+    pool::store().inspect(|store| store.reset(lock));
     reset_stock_counters();
 }
 

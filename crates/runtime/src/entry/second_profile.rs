@@ -13,10 +13,10 @@ use core::{fmt, ptr};
 use super::{destination, gather};
 use crate::counts::{Counts, Ledger, WindowLayout};
 use crate::image::stock;
-use crate::os::file::{self, Status};
+use crate::os::file::Status;
 use crate::os::memory::Mapping;
 use crate::os::report::Warning;
-use crate::os::{Errno, Result, glibc};
+use crate::os::{Errno, Result, glibc, path};
 use crate::slab::{Lock, locked};
 
 /// A write that a second profile may follow.
@@ -41,7 +41,7 @@ impl Place {
         let name = name.to_bytes();
         let mix = |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
         Self {
-            origin: file::origin(name),
+            origin: path::origin(name),
             name_hash: name.iter().fold(0, mix),
         }
     }
@@ -177,7 +177,7 @@ fn write_gain(first: &FirstWrite, name: &CStr) -> Result<()> {
     live.copy_from(baseline);
     // Half a profile would make the whole file unreadable.
     if outcome.is_err_and(Errno::may_cut_short) && Status::of_target(name)?.size > size {
-        file::truncate(name, size)?;
+        path::truncate(name, size)?;
     }
     outcome
 }

@@ -15,9 +15,7 @@ pub extern "C" fn before_constructors() {
         unload::start();
         // Claiming now gets a file before the program can drop privileges or use up descriptors.
         claim::claim_slab();
-        if !IMAGE.is_started_by_hand() {
-            destination::start();
-        }
+        destination::start();
         exit::start();
         fork::register_handlers();
         let this = before_constructors as extern "C" fn() as usize;

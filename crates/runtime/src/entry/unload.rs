@@ -44,16 +44,20 @@ pub extern "C" fn before_exit_handlers() {
     IS_UNLOADING.store(MAY_BE_UNLOADED.load(Relaxed), Relaxed);
 }
 
-/// Follows the library's last destructor, and the saving of its counts.
+/// Whether the destructors seem to be running for `dlclose`.
+pub fn is_under_way() -> bool {
+    IS_UNLOADING.load(Relaxed)
+}
+
+/// Follows the library's last destructor for `dlclose`, and the saving of its counts.
 pub fn finish() {
-    if !IS_UNLOADING.load(Relaxed) {
-        return;
-    }
     locked(|lock| {
         registry::release_all(lock);
+        pool::store().inspect(|store| store.release());
         biases::clear();
     });
-    let addresses = || registry::addresses().chain(pool::current().map(Pool::addresses));
+    let addresses =
+        || registry::addresses().chain(pool::current().into_iter().flat_map(Pool::addresses));
     // SAFETY: only this image's code uses the slabs and the pool.
     unsafe { leftovers::leave(elf::program_headers().as_ptr(), addresses) };
 }

@@ -2,10 +2,12 @@
 
 use core::ptr;
 
-use libc::{AT_PHDR, Elf64_Phdr, PF_R, PF_W, PT_LOAD, PT_NOTE};
+use libc::{AT_EXECFN, AT_PHDR, Elf64_Phdr, PF_R, PF_W, PT_LOAD, PT_NOTE};
 
 use super::sections::{IMAGE, Section};
-use crate::os::glibc;
+use crate::os::memory::Mapping;
+use crate::os::text::{PATH_MAX, Text};
+use crate::os::{glibc, path};
 
 pub fn program_headers() -> &'static [Elf64_Phdr] {
     let Some(header) = IMAGE.elf_header else {
@@ -24,6 +26,24 @@ pub(super) fn segments(kind: u32) -> impl Iterator<Item = &'static Elf64_Phdr> {
 
 pub fn is_executable() -> bool {
     glibc::auxiliary_value(AT_PHDR) == program_headers().as_ptr().addr()
+}
+
+/// Writes the image's path, as far as it can be found.
+pub fn write_path(out: &mut Text) {
+    let name = if !is_executable() {
+        glibc::find_loaded(program_headers().as_ptr()).map_or(ptr::null(), |image| image.name)
+    } else if let Ok(mut buffer) = Mapping::zeroed(PATH_MAX)
+        && let Ok(target) = path::read_link(c"/proc/self/exe", buffer.bytes())
+    {
+        out.push(target);
+        return;
+    } else {
+        ptr::with_exposed_provenance(glibc::auxiliary_value(AT_EXECFN))
+    };
+    // SAFETY: the loader and the kernel keep their strings while this image is loaded.
+    if let Some(name) = unsafe { glibc::string(name) } {
+        path::write_absolute(name.to_bytes(), out);
+    }
 }
 
 /// Empty if the linker wrote none.

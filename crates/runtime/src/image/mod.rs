@@ -6,5 +6,5 @@ mod raw_profile;
 mod sections;
 pub mod stock;
 
-pub use raw_profile::RawProfile;
+pub use raw_profile::{Identity, RawProfile};
 pub use sections::{IMAGE, Section};

@@ -46,6 +46,8 @@ pub struct Image {
     pub bitmap: Section,
     pub group_counters: Section,
     share_tables: Section,
+    vtables: Section,
+    vtable_names: Section,
     stock_counter_bias: Option<&'static usize>,
     stock_bitmap_bias: Option<&'static usize>,
     started_by_hand: Option<&'static u8>,
@@ -80,7 +82,9 @@ core::arch::global_asm!(
         counters,
         bitmap,
         group_counters,
-        share_tables
+        share_tables,
+        vtables,
+        vtable_names
     ),
     addresses_or_null!(
         symbol!(process_counter_bias),
@@ -114,6 +118,17 @@ impl Image {
     pub fn share_tables(&self) -> &'static [u8] {
         // SAFETY: these are constant bytes.
         unsafe { self.share_tables.contents() }
+    }
+
+    /// Each vtable record is a name's hash, an address, and a size in the low half of a word.
+    pub(super) fn vtables(&self) -> &'static [[u64; 3]] {
+        // SAFETY: these are aligned words, which the loader has finished with.
+        unsafe { self.vtables.contents() }
+    }
+
+    pub fn vtable_names(&self) -> &'static [u8] {
+        // SAFETY: these are constant bytes.
+        unsafe { self.vtable_names.contents() }
     }
 
     /// Where the stock runtime keeps counts, and where code built without `threads` counts.

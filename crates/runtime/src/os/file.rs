@@ -1,7 +1,8 @@
-//! Files and directories.
+//! Open files.
 
 use core::ffi::CStr;
 use core::mem::MaybeUninit;
+use core::ops::Range;
 
 use linux_raw_sys::general::*;
 
@@ -9,7 +10,7 @@ use super::signals::without_fatal_signals;
 use super::syscall::{Errno, Result, address, syscall};
 
 const STANDARD_ERROR: usize = 2;
-const CURRENT_DIRECTORY: usize = AT_FDCWD as usize;
+pub(super) const CURRENT_DIRECTORY: usize = AT_FDCWD as usize;
 
 fn write_all(descriptor: usize, mut bytes: &[u8]) -> Result<()> {
     while !bytes.is_empty() {
@@ -28,25 +29,6 @@ pub(super) fn write_to_standard_error(bytes: &[u8]) {
     let _ = write_all(STANDARD_ERROR, bytes);
 }
 
-/// `None` if it has no absolute path, as when it has been removed or lies outside the root.
-pub fn current_directory(buffer: &mut [u8]) -> Option<&[u8]> {
-    let arguments = [address(&raw mut *buffer), buffer.len()];
-    // SAFETY: the kernel writes only the slice.
-    let len_with_terminator = unsafe { syscall(__NR_getcwd, arguments) }.ok()?;
-    Some(&buffer[..len_with_terminator.checked_sub(1)?]).filter(|path| path.starts_with(b"/"))
-}
-
-pub fn make_directory(path: &CStr, mode: u32) -> Result<()> {
-    // SAFETY: the path is terminated.
-    unsafe {
-        syscall(
-            __NR_mkdirat,
-            [CURRENT_DIRECTORY, address(path), mode as usize],
-        )
-    }
-    .map(drop)
-}
-
 /// Reads the start of a file, with one call.
 pub(super) fn read<'a>(path: &CStr, buffer: &'a mut [u8]) -> Result<&'a [u8]> {
     let file = File::open_with(path, O_RDONLY)?;
@@ -54,40 +36,6 @@ pub(super) fn read<'a>(path: &CStr, buffer: &'a mut [u8]) -> Result<&'a [u8]> {
     // SAFETY: the kernel writes only the slice.
     let len = unsafe { syscall(__NR_read, arguments) }?;
     Ok(&buffer[..len])
-}
-
-pub fn remove(path: &CStr) {
-    // SAFETY: the path is terminated.
-    let _ = unsafe { syscall(__NR_unlinkat, [CURRENT_DIRECTORY, address(path), 0]) };
-}
-
-pub fn truncate(path: &CStr, size: usize) -> Result<()> {
-    // SAFETY: the path is terminated.
-    unsafe { syscall(__NR_truncate, [address(path), size]) }.map(drop)
-}
-
-/// Identifies the directory that a path starts from.
-pub fn origin(path: &[u8]) -> Result<(u64, u64)> {
-    Ok(Status::of(if path.starts_with(b"/") { c"/" } else { c"." })?.identity)
-}
-
-/// Gives the file that `existing` leads to a further name, unless that name is taken.
-pub fn link(existing: &CStr, new: &CStr) -> Result<()> {
-    let arguments = two_paths(existing, new, AT_SYMLINK_FOLLOW);
-    // SAFETY: both paths are terminated.
-    unsafe { syscall(__NR_linkat, arguments) }.map(drop)
-}
-
-/// Renames a file, unless the new name is taken.
-pub fn rename(old: &CStr, new: &CStr) -> Result<()> {
-    let arguments = two_paths(old, new, RENAME_NOREPLACE);
-    // SAFETY: both paths are terminated.
-    unsafe { syscall(__NR_renameat2, arguments) }.map(drop)
-}
-
-fn two_paths(old: &CStr, new: &CStr, flags: u32) -> [usize; 5] {
-    let here = CURRENT_DIRECTORY;
-    [here, address(old), here, address(new), flags as usize]
 }
 
 /// The parts of `struct stat` that matter here.
@@ -132,6 +80,12 @@ impl Status {
     /// A file that has been removed is none.
     pub fn is_file_of_size(&self, size: usize) -> bool {
         self.is_file && self.size == size
+    }
+
+    /// Its identity in one word.
+    pub fn number(&self) -> u64 {
+        let (device, inode) = self.identity;
+        inode ^ device << 40
     }
 
     pub fn is_sparse(&self) -> bool {
@@ -189,19 +143,28 @@ impl File {
         Status::at(self.0, c"", AT_EMPTY_PATH)
     }
 
-    pub fn is_on_overlay(&self) -> Result<bool> {
+    fn file_system(&self) -> Result<statfs> {
         let mut description = MaybeUninit::<statfs>::zeroed();
         // SAFETY: `statfs` is the kernel's type, all of it integers.
-        let description = unsafe {
+        unsafe {
             syscall(__NR_fstatfs, [self.0, address(description.as_mut_ptr())])?;
-            description.assume_init_ref()
-        };
-        Ok(description.f_type == OVERLAYFS_SUPER_MAGIC.into())
+            Ok(description.assume_init())
+        }
+    }
+
+    pub(super) fn is_on_overlay(&self) -> Result<bool> {
+        Ok(self.file_system()?.f_type == OVERLAYFS_SUPER_MAGIC.into())
+    }
+
+    /// The free bytes on its disk. `None` if the file system does not say.
+    pub fn free_space(&self) -> Option<usize> {
+        let system = self.file_system().ok().filter(|it| it.f_blocks != 0)?;
+        Some((system.f_bavail as usize).saturating_mul(system.f_bsize as usize))
     }
 
     /// Locks one byte for as long as this descriptor, or a mapping made from it, lasts.
     /// Returns false if somebody else has it.
-    pub fn try_lock(&self, byte: i64) -> Result<bool> {
+    pub(super) fn try_lock(&self, byte: i64) -> Result<bool> {
         let lock = flock {
             l_type: F_WRLCK as i16,
             l_whence: SEEK_SET as i16,
@@ -227,6 +190,44 @@ impl File {
 
     pub fn write_all(&self, bytes: &[u8]) -> Result<()> {
         write_all(self.0, bytes)
+    }
+
+    /// Cuts the file, or adds a hole to its end.
+    pub fn set_size(&self, size: usize) -> Result<()> {
+        // SAFETY: the call touches no memory.
+        without_fatal_signals(|| unsafe { syscall(__NR_ftruncate, [self.0, size]) }).map(drop)
+    }
+
+    /// Writes a 0 just before `end`. Unlike `set_size`, that cannot undo another process's growth.
+    pub fn reach(&self, end: usize) -> Result<()> {
+        let arguments = [self.0, address(&0_u8), 1, end - 1];
+        // SAFETY: the kernel reads one byte of a constant.
+        without_fatal_signals(|| unsafe { syscall(__NR_pwrite64, arguments) }).map(drop)
+    }
+
+    pub fn read_exactly(&self, mut offset: usize, mut buffer: &mut [u8]) -> Result<()> {
+        while !buffer.is_empty() {
+            let arguments = [self.0, address(&raw mut *buffer), buffer.len(), offset];
+            // SAFETY: the kernel writes only the slice.
+            match unsafe { syscall(__NR_pread64, arguments) }? {
+                0 => return Err(Errno::INPUT_OUTPUT),
+                len => (offset, buffer) = (offset + len, &mut buffer[len..]),
+            }
+        }
+        Ok(())
+    }
+
+    /// The first part of `range` that is not a hole, if any.
+    pub fn next_data(&self, range: Range<usize>) -> Result<Option<Range<usize>>> {
+        // SAFETY: the call touches no memory.
+        let seek = |from, to: u32| unsafe { syscall(__NR_lseek, [self.0, from, to as usize]) };
+        match seek(range.start, SEEK_DATA) {
+            Ok(start) if start < range.end => {
+                Ok(Some(start..seek(start, SEEK_HOLE)?.min(range.end)))
+            }
+            Ok(_) | Err(Errno::NO_SUCH_ADDRESS) => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 }
 

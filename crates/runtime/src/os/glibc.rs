@@ -137,6 +137,8 @@ pub struct Loaded {
     /// Whether the calling thread has its copy of the image's thread-locals. For an image that
     /// `dlopen` loaded, that is only once it has used one.
     pub has_thread_locals: bool,
+    /// The path that it was loaded by, for as long as it is loaded. An executable's is empty.
+    pub name: *const c_char,
 }
 
 /// Looks for the image whose program headers are at this address.
@@ -147,7 +149,10 @@ pub fn find_loaded(program_headers: *const Elf64_Phdr) -> Option<Loaded> {
         let (image, (wanted, found)) = unsafe { (&*image, &mut *search.cast::<Search>()) };
         if image.dlpi_phdr == *wanted {
             let has_thread_locals = !image.dlpi_tls_data.is_null();
-            *found = Some(Loaded { has_thread_locals });
+            *found = Some(Loaded {
+                has_thread_locals,
+                name: image.dlpi_name,
+            });
         }
         found.is_some().into()
     }

@@ -6,13 +6,14 @@ use core::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 use core::{mem, ptr, slice};
 
 use linux_raw_sys::general::{
-    __NR_mmap, __NR_mprotect, __NR_mremap, __NR_munmap, MAP_ANONYMOUS, MAP_FIXED, MAP_NORESERVE,
-    MAP_PRIVATE, MAP_SHARED, MREMAP_FIXED, MREMAP_MAYMOVE, PROT_NONE, PROT_READ, PROT_WRITE,
+    __NR_madvise, __NR_mmap, __NR_mprotect, __NR_mremap, __NR_munmap, MADV_POPULATE_WRITE,
+    MADV_RANDOM, MAP_ANONYMOUS, MAP_FIXED, MAP_NORESERVE, MAP_PRIVATE, MAP_SHARED, MREMAP_FIXED,
+    MREMAP_MAYMOVE, PROT_NONE, PROT_READ, PROT_WRITE,
 };
 
 use super::file::File;
 use super::glibc;
-use super::syscall::{Result, syscall};
+use super::syscall::{Errno, Result, syscall};
 
 const READ_WRITE: u32 = PROT_READ | PROT_WRITE;
 const ZEROED: u32 = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
@@ -74,6 +75,25 @@ impl<'a> View<'a> {
                 word.store(new, Relaxed);
             }
         }
+    }
+
+    /// For a file's pages: reads in only those that are touched, and none of their neighbours.
+    pub fn forgo_readahead(self) {
+        let _ = self.advise(MADV_RANDOM);
+    }
+
+    /// For a file's pages: takes their room on the disk now, since a store to a hole on a full disk
+    /// is a SIGBUS. Before Linux 5.14 it does nothing.
+    pub fn allocate(self) -> Result<()> {
+        match self.advise(MADV_POPULATE_WRITE) {
+            Err(Errno::FAULT) => Err(Errno::NO_SPACE),
+            _ => Ok(()),
+        }
+    }
+
+    fn advise(self, advice: u32) -> Result<usize> {
+        // SAFETY: neither advice changes what the pages hold.
+        unsafe { syscall(__NR_madvise, [self.start(), self.len(), advice as usize]) }
     }
 
     /// Replaces whole pages, whatever they showed, with untouched memory.
@@ -173,13 +193,24 @@ impl Mapping {
         unsafe { View::new(start, len) }
     }
 
-    /// A second mapping of the file that `pages` shows.
-    pub fn alias(pages: View) -> Result<Self> {
-        let len = pages.len();
-        let arguments = [pages.start(), 0, len, MREMAP_MAYMOVE as usize];
+    /// A second mapping of the file that `pages` shows, which needs no descriptor. It starts `offset`
+    /// bytes after them. Both numbers are whole pages, and the file must reach that far.
+    pub fn alias(pages: View, offset: usize, len: usize) -> Result<Self> {
+        let arguments = [pages.start(), 0, offset + len, MREMAP_MAYMOVE as usize];
         // SAFETY: with an old size of 0 the original stays, and the kernel picks an unused address.
         let start = unsafe { syscall(__NR_mremap, arguments) }?;
-        Ok(Self { start, len })
+        let len = offset + len;
+        Ok(Self { start, len }.after(offset))
+    }
+
+    /// Unmaps the first `offset` bytes, which are whole pages.
+    pub fn after(mut self, offset: usize) -> Self {
+        if offset != 0 {
+            // SAFETY: this value owns the pages, and then forgets them.
+            unsafe { unmap(self.start..self.start + offset) };
+            (self.start, self.len) = (self.start + offset, self.len - offset);
+        }
+        self
     }
 
     /// Takes the place of `pages`, in one step for every thread.

@@ -4,13 +4,17 @@
 //! So the runtime makes its own system calls, which allocate nothing, leave `errno` alone and
 //! are no cancellation points.
 
+pub mod buffer;
 pub mod file;
+pub mod file_lock;
 pub mod glibc;
 pub mod leftovers;
 pub mod map_budget;
 pub mod memory;
+pub mod path;
 mod process_wide;
 pub mod report;
+pub mod sandbox;
 pub mod signals;
 pub mod stack;
 mod syscall;

@@ -14,6 +14,9 @@ pub type Result<T> = core::result::Result<T, Errno>;
 
 impl Errno {
     pub const NO_ENTRY: Self = Self(ENOENT);
+    pub const NO_SUCH_ADDRESS: Self = Self(ENXIO);
+    pub const FAULT: Self = Self(EFAULT);
+    pub const NO_SPACE: Self = Self(ENOSPC);
     pub const INVALID: Self = Self(EINVAL);
     pub const INPUT_OUTPUT: Self = Self(EIO);
     pub const INTERRUPTED: Self = Self(EINTR);
@@ -25,9 +28,21 @@ impl Errno {
     pub const BROKEN_PIPE: Self = Self(EPIPE);
     pub const NAME_TOO_LONG: Self = Self(ENAMETOOLONG);
     pub const UNSUPPORTED: Self = Self(EOPNOTSUPP);
+    /// No system call of ours gives this. The stock runtime's raw version is not a known one.
+    pub const UNKNOWN_FORMAT: Self = Self(EPROTO);
 }
 
 impl Errno {
+    /// Never 0.
+    pub fn number(self) -> u32 {
+        self.0
+    }
+
+    /// `None` for 0.
+    pub fn from_number(number: u32) -> Option<Self> {
+        (number != 0).then_some(Self(number))
+    }
+
     /// Whether a write that fails so may have left some of its bytes in the file.
     pub fn may_cut_short(self) -> bool {
         matches!(self.0, EFBIG | ENOSPC | EDQUOT | EIO)
@@ -41,6 +56,7 @@ impl Errno {
             ENFILE | EMFILE => "raise the limit on open files",
             EFBIG => "raise the limit on a file's size",
             ENOSPC | EDQUOT => "make room",
+            EPROTO => "use a newer libinstrlower_rt.a",
             ENOSYS => "allow the runtime's system calls",
             _ => "choose another directory",
         }
@@ -63,6 +79,7 @@ impl fmt::Display for Errno {
             ENAMETOOLONG => "file name too long",
             ENOLCK => "no locks available",
             EDQUOT => "disk quota exceeded",
+            EPROTO => "the raw profile version is unknown",
             EINVAL => "invalid argument",
             ENOSYS => "system call not available",
             other => return write!(out, "system error {other}"),

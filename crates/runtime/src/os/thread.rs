@@ -1,7 +1,8 @@
-//! The kernel's view of threads.
+//! The kernel's view of threads, and of the time.
 
 use linux_raw_sys::general::{
-    __NR_clock_gettime, __NR_getpid, __NR_gettid, __NR_nanosleep, __kernel_timespec,
+    __NR_clock_gettime, __NR_getpid, __NR_getrandom, __NR_gettid, __NR_nanosleep,
+    __kernel_timespec, CLOCK_REALTIME, GRND_NONBLOCK,
 };
 
 use super::syscall::{Errno, Result, address, syscall};
@@ -25,16 +26,36 @@ pub fn has_ended(thread: u32) -> bool {
     read_cpu_clock(thread) == Err(Errno::INVALID) && read_cpu_clock(id()).is_ok()
 }
 
-fn read_cpu_clock(thread: u32) -> Result<usize> {
+fn read_cpu_clock(thread: u32) -> Result<u64> {
     // This is how `pthread_getcpuclockid` names it.
     const PER_THREAD_SCHEDULER_CLOCK: i32 = 6;
-    let clock = !thread.cast_signed() << 3 | PER_THREAD_SCHEDULER_CLOCK;
+    read_clock(!thread.cast_signed() << 3 | PER_THREAD_SCHEDULER_CLOCK)
+}
+
+/// Nanoseconds since 1970, or 0 if a sandbox refuses to tell.
+pub fn time() -> u64 {
+    read_clock(CLOCK_REALTIME.cast_signed()).unwrap_or(0)
+}
+
+/// A number that no other process on any machine is likely to get.
+pub fn unique_number() -> u64 {
+    let mut random = 0_u64;
+    let arguments = [address(&raw mut random), 8, GRND_NONBLOCK as usize];
+    // SAFETY: the kernel writes only the number.
+    match unsafe { syscall(__NR_getrandom, arguments) } {
+        Ok(_) => random,
+        Err(_) => time() ^ u64::from(id()) << 40,
+    }
+}
+
+fn read_clock(clock: i32) -> Result<u64> {
     let mut time = __kernel_timespec {
         tv_sec: 0,
         tv_nsec: 0,
     };
     // SAFETY: the kernel writes only the time.
-    unsafe { syscall(__NR_clock_gettime, [clock as usize, address(&raw mut time)]) }
+    unsafe { syscall(__NR_clock_gettime, [clock as usize, address(&raw mut time)]) }?;
+    Ok(time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64)
 }
 
 /// Lets another thread finish, even one of lower real-time priority.

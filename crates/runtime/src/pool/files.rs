@@ -11,9 +11,11 @@ use super::slots::{Found, Probe, SLOTS, Slots};
 use super::trouble::{self, Trouble};
 use crate::counts::WindowLayout;
 use crate::image::{RawProfile, stock};
-use crate::os::file::{self, File, Status, origin};
+use crate::os::file::{File, Status};
+use crate::os::file_lock::{Locking, lock};
 use crate::os::map_budget::Permit;
 use crate::os::memory::{LockHolder, Mapping, page_size};
+use crate::os::path::{self, origin};
 use crate::os::text::{PATH_MAX, Text};
 use crate::os::{self, Errno, thread};
 use crate::slab::Lease;
@@ -22,50 +24,13 @@ type Result<T> = core::result::Result<T, Trouble>;
 
 pub struct Files {
     pub stem: &'static [u8],
-    pub profile: RawProfile,
+    profile: RawProfile,
     size: usize,
     /// What `origin` was at first.
     first_origin: Option<(u64, u64)>,
     /// The `number` of the directory in which the first file was leased, or 0.
     directory: AtomicU64,
     slots: Slots,
-}
-
-/// A file's identity in one word.
-fn number(status: Status) -> u64 {
-    let (device, inode) = status.identity;
-    inode ^ device << 40
-}
-
-/// What came of trying to lock a file.
-enum Locking {
-    /// Without a holder, any mapping of the file holds the lock.
-    Locked(Option<LockHolder>),
-    Busy,
-    Impossible(Errno),
-}
-
-fn lock(file: &File) -> os::Result<Locking> {
-    let try_lock = || -> os::Result<Locking> {
-        if !file.is_on_overlay()? {
-            return Ok(if file.try_lock(0)? {
-                Locking::Locked(None)
-            } else {
-                Locking::Busy
-            });
-        }
-        // There a mapping holds the underlying file instead, and the lock would go with the
-        // descriptor. A byte of /dev/zero, which every process can lock and map, stands in.
-        let stand_in = File::open(c"/dev/zero")?;
-        if !stand_in.try_lock(number(file.status()?) as i64 & i64::MAX)? {
-            return Ok(Locking::Busy);
-        }
-        Ok(Locking::Locked(Some(LockHolder::new(&stand_in)?)))
-    };
-    match try_lock() {
-        Err(error @ (Errno::TOO_MANY_FILES | Errno::NO_MEMORY)) => Err(error),
-        outcome => Ok(outcome.unwrap_or_else(Locking::Impossible)),
-    }
 }
 
 impl Files {
@@ -119,7 +84,7 @@ impl Files {
         let directory = &self.stem[..last_slash.map_or(0, |index| index + 1)];
         match Status::of(path.clear().push(directory).push(b".").as_c_str()?) {
             Err(Errno::NO_ENTRY) => Ok(None),
-            status => Ok(Some(number(status?))),
+            status => Ok(Some(status?.number())),
         }
     }
 
@@ -128,7 +93,7 @@ impl Files {
         if let Ok(mut scratch) = Mapping::zeroed(PATH_MAX)
             && let Ok(name) = self.name(slot, &mut Text::new(scratch.bytes()))
         {
-            file::remove(name);
+            path::remove(name);
         }
     }
 
@@ -175,16 +140,17 @@ impl Files {
             permit: Permit::new(mappings).ok_or(Trouble::TooManyMappings)?,
             window: Mapping::shared(file, first_page, WindowLayout::of_image().len())?,
             lock_holder,
+            is_zeroed: false,
         })
     }
 
     fn create(&self, slot: usize, path: &mut Text, source: &mut Text) -> Result<Lease> {
-        let directory = self.make_directory(path)?;
+        let directory = path::make_directories(self.stem, stock::directory_mode(), path)?;
         if let Ok(file) = File::create_unnamed(directory) {
             let lease = self.fill(&file, slot)?;
             let link = format_args!("/proc/thread-self/fd/{}", file.descriptor());
             let source = source.clear().format(link).as_c_str()?;
-            if let Ok(lease) = self.publish(lease, path, |name| file::link(source, name)) {
+            if let Ok(lease) = self.publish(lease, path, |name| path::link(source, name)) {
                 return Ok(lease);
             }
         }
@@ -192,13 +158,13 @@ impl Files {
         // Some file systems have no unnamed files, and some sandboxes no /proc.
         let (file, source) = self.create_temporary(source)?;
         let rename_or_link = |name: &CStr| {
-            file::rename(source, name)
-                .or_else(|_| file::link(source, name).inspect(|()| file::remove(source)))
+            path::rename(source, name)
+                .or_else(|_| path::link(source, name).inspect(|()| path::remove(source)))
         };
         let lease = self
             .fill(&file, slot)
             .and_then(|lease| self.publish(lease, path, rename_or_link));
-        lease.inspect_err(|_| file::remove(source))
+        lease.inspect_err(|_| path::remove(source))
     }
 
     /// Its name does not end in `.profraw`.
@@ -213,22 +179,6 @@ impl Files {
                 file => return Ok((file?, path.as_c_str()?)),
             }
         }
-    }
-
-    fn make_directory<'a>(&self, path: &'a mut Text) -> os::Result<&'a CStr> {
-        let mut failure = Ok(());
-        path.clear().push(b".");
-        for end in (0..self.stem.len()).filter(|&index| self.stem[index] == b'/') {
-            let directory = path.clear().push(&self.stem[..=end]).as_c_str()?;
-            match file::make_directory(directory, stock::directory_mode()) {
-                Ok(()) | Err(Errno::EXISTS) => failure = Ok(()),
-                Err(error) => failure = failure.and(Err(error)),
-            }
-        }
-        // A sandbox may refuse even to say that a directory exists.
-        let directory = path.as_c_str()?;
-        failure.or_else(|error| Status::of(directory).map(drop).map_err(|_| error))?;
-        Ok(directory)
     }
 
     /// Writes a new file and leases it, for `slot` or the next that is free.

@@ -1,4 +1,5 @@
-//! The pool: the `.profraw` files that slabs are mapped from, under `%c`.
+//! The pool: the files that slabs are mapped from. They are `.profraw` files under `%c`, or a run's
+//! file in a store.
 
 mod current;
 mod files;
@@ -7,6 +8,8 @@ mod slots;
 mod state;
 mod trouble;
 
-pub use current::{current, current_or_initial, forgo_initial, replace};
+pub use current::{
+    current, current_or_initial, forgo_initial, replace, store, wanted_store, warn_if_store_failed,
+};
 pub use state::Pool;
 pub use trouble::Trouble;

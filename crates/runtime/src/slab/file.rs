@@ -1,19 +1,22 @@
-//! A slab whose window is a pool file.
+//! A slab whose window is a pool file, or part of a store's.
 
 use super::memory::{MemorySlab, Pages};
 use crate::counts::{Counts, Ledger, snapshot};
 use crate::os::Result;
+use crate::os::buffer::Buffer;
 use crate::os::map_budget::Permit;
 use crate::os::memory::{LockHolder, Mapping, View};
 
-/// The sole right to count in one file.
+/// The sole right to count in one file, or in one window of a store.
 pub struct Lease {
-    /// The number in its name.
+    /// The number in a pool file's name.
     pub slot: usize,
     /// The pages with its counters and bitmap. They hold its lock, unless `lock_holder` does.
     pub window: Mapping,
     pub lock_holder: Option<LockHolder>,
     pub permit: Permit,
+    /// Whether the window is known to hold only zeros, so that it need not be read.
+    pub is_zeroed: bool,
 }
 
 /// It keeps a snapshot of what the file held when it was attached, or last reset.
@@ -22,20 +25,26 @@ pub struct FileSlab {
     pages: Pages,
     /// A later snapshot, of what the program has asked to be written. A reset must not undo that.
     written: Option<Mapping>,
+    /// What a child that the slab's thread is forking is to inherit.
+    pub bequest: Buffer,
     _held: (Option<LockHolder>, Permit),
 }
 
 impl FileSlab {
-    /// Puts a file in the window, in place of whatever was counted there.
+    /// Puts a file in the window, in place of what must be blank memory.
     pub fn attach(&MemorySlab(pages): &MemorySlab, lease: Lease) -> Result<Self> {
         lease.window.move_over(pages.window)?;
         let slab = Self {
             slot: lease.slot,
             pages,
             written: None,
+            bequest: Buffer::default(),
             _held: (lease.lock_holder, lease.permit),
         };
-        slab.take_snapshot(pages.side);
+        // Zeros are their own snapshot.
+        if !lease.is_zeroed {
+            slab.take_snapshot(pages.side);
+        }
         Ok(slab)
     }
 
@@ -54,6 +63,10 @@ impl FileSlab {
 
     pub fn live(&self) -> Counts<'static> {
         self.pages.live()
+    }
+
+    pub fn window(&self) -> View<'static> {
+        self.pages.window
     }
 
     /// Fills a window with the snapshot.
@@ -99,7 +112,7 @@ impl FileSlab {
     ) -> Kept {
         let window = self.pages.window;
         let divert = || -> Result<Mapping> {
-            let file = Mapping::alias(window)?;
+            let file = Mapping::alias(window, 0, window.len())?;
             let stand_in = Mapping::zeroed(window.len())?;
             prepare(stand_in.view());
             stand_in.move_over(window)?;

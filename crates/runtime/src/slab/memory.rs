@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::biases;
-use crate::counts::{Counts, Kind, Ledger, WindowLayout, snapshot};
+use crate::counts::{Counts, Kind, Ledger, WindowLayout, share, snapshot};
 use crate::os::Result;
 use crate::os::memory::{View, page_size};
 
@@ -76,11 +76,11 @@ impl MemorySlab {
         [self.0.window, self.0.side].map(|pages| self.0.layout.groups(pages))
     }
 
-    pub fn move_pending_to(&self, total: Counts) {
+    fn move_pending_to(&self, total: Counts) {
         self.ledger().move_pending_to(total);
     }
 
-    pub fn has_pending_groups(&self) -> bool {
+    fn has_pending_groups(&self) -> bool {
         let [live, baseline] = self.groups_and_baseline();
         (live.words().iter().zip(baseline.words())).any(|(live, baseline)| {
             let now = live.load(Relaxed);
@@ -88,9 +88,19 @@ impl MemorySlab {
         })
     }
 
-    pub fn move_pending_groups_to(&self, totals: View) {
+    fn move_pending_groups_to(&self, totals: View) {
         let [live, baseline] = self.groups_and_baseline();
         Kind::Sums.move_pending(live, baseline, totals);
+    }
+
+    /// Adds what is pending in some slabs to the stock counters.
+    pub fn gather<Slabs: Iterator<Item = Self>>(slabs: impl Fn() -> Slabs) {
+        slabs().for_each(|slab| slab.move_pending_to(Counts::stock()));
+        if slabs().any(|slab| slab.has_pending_groups()) {
+            share::update_totals(|totals| {
+                slabs().for_each(|slab| slab.move_pending_groups_to(totals));
+            });
+        }
     }
 
     pub fn discard_pending(&self) {

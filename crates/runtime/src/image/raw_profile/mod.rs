@@ -7,6 +7,7 @@
 mod sinks;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use instrlower_format::raw::{self, Header, Layout, RecordField, RecordLayout, WORD};
 use instrlower_format::version_word;
@@ -31,6 +32,18 @@ pub struct RawProfile {
 pub struct Identity {
     pub hash: u64,
     pub size: usize,
+    pub has_value_sites: bool,
+}
+
+impl Identity {
+    /// Makes the hash cover more.
+    pub fn mix(&mut self, bytes: &[u8]) {
+        let (hash, size) = (self.hash, 0);
+        let mut hasher = Hasher { hash, size };
+        hasher.word(bytes.len() as u64);
+        hasher.fixed(bytes);
+        self.hash = hasher.hash;
+    }
 }
 
 impl RawProfile {
@@ -122,7 +135,8 @@ impl RawProfile {
         offset.expect("a profile that fits in memory") as usize
     }
 
-    fn describe(&self, sink: &mut dyn Sink) {
+    /// Tells whether there are value sites.
+    fn describe(&self, sink: &mut dyn Sink) -> bool {
         sink.word(raw::MAGIC_64);
         sink.word(self.version_word);
         for word in self.header().words(self.layout) {
@@ -154,19 +168,24 @@ impl RawProfile {
                 });
             }
         }
+        has_value_sites
     }
 
     /// Builds can differ in their code and still have the same records, so without a build ID the
     /// hash also covers `code`.
     pub fn identity(&self, code: impl Iterator<Item = &'static [u8]>) -> Identity {
         let mut hasher = Hasher::default();
-        self.describe(&mut hasher);
+        let has_value_sites = self.describe(&mut hasher);
         let size = hasher.size;
         if self.build_id.is_empty() {
             code.for_each(|segment| hasher.fixed(segment));
         }
         let hash = hasher.hash;
-        Identity { hash, size }
+        Identity {
+            hash,
+            size,
+            has_value_sites,
+        }
     }
 
     /// `file` must have the identity's size.
