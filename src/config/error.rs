@@ -13,7 +13,8 @@ pub enum Error {
     UnknownOption { option: String, place: &'static str },
 
     #[error(
-        "option 'share' cannot be combined with {0}: a killed process cannot add shared counts back"
+        "option 'share' cannot be combined with {0}, which keeps every count in place; \
+         to survive a kill under 'share', run with INSTRLOWER_STORE set to a directory"
     )]
     ShareMustSurviveKill(&'static str),
 

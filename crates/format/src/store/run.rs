@@ -99,6 +99,9 @@ impl Kind {
 pub const EXITED: u64 = 1;
 /// In the `state` of a [`Kind::Process`]: a reset has dropped what it inherited.
 pub const DISINHERITED: u64 = 2;
+/// In the `state` of a [`Kind::Process`]: it has asked for its profile to be written. Like [`EXITED`],
+/// this makes all of its inheritance count, and says that its value profiles have been saved.
+pub const WRITTEN: u64 = 4;
 
 super::words! {
     /// The start of a block. No two blocks overlap, and they are listed in no order of position.
@@ -117,7 +120,7 @@ super::words! {
         checksum,
         /// [`Checked`](super::Checked): the offset of the block that was linked before it, or 0.
         previous,
-        /// [`Checked`](super::Checked): [`EXITED`] and [`DISINHERITED`], or 0.
+        /// [`Checked`](super::Checked): any of [`EXITED`], [`DISINHERITED`] and [`WRITTEN`].
         state,
     }
 }

@@ -57,7 +57,7 @@ impl fmt::Display for Trouble {
             Self::Moved => "the process has changed its root or its directory",
             Self::Replaced => "the directory has been removed with its counts, or a mount hides it",
             Self::TooManyMappings => "too many files are mapped",
-            Self::StartedLate => "threads were counting before there were files",
+            Self::StartedLate => "threads were counting before %c was set",
             Self::Sandboxed => "the run's reserve is used up, and a sandbox keeps it from growing",
         })
     }

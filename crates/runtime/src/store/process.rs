@@ -5,7 +5,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use instrlower_format::raw::WORD;
 use instrlower_format::store::Checksum;
 use instrlower_format::store::packed::{self, Packer};
-use instrlower_format::store::run::{DISINHERITED, EXITED, Kind};
+use instrlower_format::store::run::{DISINHERITED, EXITED, Kind, WRITTEN};
 
 use super::run::{MappedBlock, NoRoom, Run};
 use crate::counts::{Counts, WindowLayout};
@@ -51,6 +51,7 @@ impl Process {
     }
 
     pub fn mark_as_written(&mut self) {
+        self.block.add_to_state(WRITTEN);
         self.is_unwritten = false;
     }
 
