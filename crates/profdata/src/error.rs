@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 // The causes of `ReadError::Unsupported` that several readers give.
 pub(crate) const CORRELATED_UNSUPPORTED: &str = "correlated raw profiles, whose function records \
@@ -73,6 +74,14 @@ pub enum ReadError {
     /// The file, or what it unpacks to, is past a documented limit.
     #[error("too large: {0}")]
     TooLarge(&'static str),
+    /// A store's run file needs a build file that is missing or bad.
+    #[error("its build file {}: {cause}", path.display())]
+    Build {
+        /// Where the build file should be.
+        path: PathBuf,
+        /// What is wrong with it, which all its runs share.
+        cause: Arc<ReadError>,
+    },
     /// The operating system refused.
     #[error(transparent)]
     Io(#[from] io::Error),

@@ -47,15 +47,15 @@
 //! | Step | Type | Modules |
 //! |---|---|---|
 //! | paths to files, read in parallel | [`Input`], [`Loaded`] | `inputs` |
-//! | bytes to [`Profile`]s | [`Reader`] | `read`, then `raw`, `indexed` or `text` |
+//! | bytes to [`Profile`]s | [`Reader`] | `read`, then `raw`, `indexed`, `text` or `store` |
 //! | many profiles to one | [`Merger`] | `merge` |
 //! | choice of a version | [`Target`] | `versioning` |
 //! | profile to bytes | [`Merged`] | `indexed` or `text` |
 //!
 //! `profile` is the model, `kind` the meaning of its flags, `program_cache` what lets runs of one
 //! program share their work, `sections` the encodings that the binary formats share, and `bytes`
-//! the only place that turns bytes into numbers. Raw layouts and version bits come from the crate
-//! `instrlower-format`.
+//! the only place that turns bytes into numbers. Raw layouts, version bits and a store's layouts come
+//! from the crate `instrlower-format`.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -74,6 +74,7 @@ mod program_cache;
 mod raw;
 mod read;
 mod sections;
+mod store;
 mod summary;
 mod text;
 mod versioning;
@@ -83,7 +84,8 @@ pub use inputs::{Input, Loaded, TEMPORARY_FILE_PREFIX};
 pub use kind::ProfileKind;
 pub use merge::{Encoded, MergeOptions, Merged, Merger};
 pub use profile::{
-    Format, Function, FunctionHash, NameHash, Profile, PseudoCount, Trace, ValueCount, ValueKind,
+    Format, Function, FunctionHash, NameHash, Process, Profile, PseudoCount, Run, Trace,
+    ValueCount, ValueKind,
 };
 pub use read::{Reader, is_raw_profile};
 pub use summary::{Cutoff, Summary};

@@ -1,4 +1,6 @@
-//! How large a file may be, and how much it may unpack to.
+//! How large a file may be, how much it may unpack to, and how long that may take.
+
+use std::cell::Cell;
 
 use crate::ReadError;
 
@@ -33,5 +35,38 @@ impl MemoryBudget {
 
     pub fn spent_since(self, earlier: Self) -> u64 {
         earlier.0 - self.0
+    }
+}
+
+/// Bounds the steps that the tables of option `share` take for one run of a store. Each of the run's
+/// blocks may start a table, so time could otherwise grow with the product of two files' sizes.
+pub(crate) struct StepBudget(Cell<i64>);
+
+impl Default for StepBudget {
+    fn default() -> Self {
+        Self(Cell::new(1 << 30))
+    }
+}
+
+impl StepBudget {
+    /// Allows for this many more group counters that are not 0.
+    pub fn earn(&self, groups: u64) {
+        self.0
+            .set(self.0.get().saturating_add_unsigned(groups << 12));
+    }
+
+    /// Tells whether there was enough.
+    pub fn spend(&self, steps: u64) -> bool {
+        self.0.set(self.0.get().saturating_sub_unsigned(steps));
+        self.0.get() >= 0
+    }
+
+    pub fn check(&self) -> Result<(), ReadError> {
+        const CAUSE: &str =
+            "its counts take over 2^30 steps to work out, plus 4,096 for each group counter in use";
+        match self.spend(0) {
+            true => Ok(()),
+            false => Err(ReadError::TooLarge(CAUSE)),
+        }
     }
 }

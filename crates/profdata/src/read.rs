@@ -1,25 +1,38 @@
 //! Tells formats apart by content, and hands the bytes to the right reader.
 
-use std::io::Read;
+use std::fs::{File, Metadata};
+use std::io::{Read, Seek};
+use std::path::Path;
 
+use crate::bytes::WORD;
 use crate::error::{MEMPROF_UNSUPPORTED, SAMPLE_UNSUPPORTED};
 use crate::limits::{MAX_FILE_SIZE, check_file_size};
 use crate::program_cache::ProgramCache;
+use crate::store::{self, FileKind};
 use crate::{Profile, ReadError, indexed, raw, text};
 
 /// Enough of a file to tell its format.
 const HEAD_SIZE: usize = 1024;
 const PAGE_SIZE: usize = 4096;
 
+const RUN_WITHOUT_PATH: &str = "a store's run file means nothing without the build file beside \
+    it; give its path or its directory, not its contents";
+
 enum Detected {
     Raw,
     Indexed,
     Text,
+    Build,
 }
 
 fn detect(bytes: &[u8]) -> Result<Detected, ReadError> {
     let head = &bytes[..bytes.len().min(HEAD_SIZE)];
     let unsupported = |what: &str| Err(ReadError::Unsupported(what.into()));
+    match FileKind::of_magic(head) {
+        Some(FileKind::Build) => return Ok(Detected::Build),
+        Some(FileKind::Run) => return unsupported(RUN_WITHOUT_PATH),
+        None => {}
+    }
     match head {
         _ if raw::has_magic(head) => Ok(Detected::Raw),
         _ if indexed::has_magic(head) => Ok(Detected::Indexed),
@@ -60,6 +73,8 @@ pub struct Reader {
 
 impl Reader {
     /// Reads a whole file. A raw file may hold several profiles; an empty file holds none.
+    ///
+    /// A store's run file is refused, since it needs its build file: use [`Reader::read_path`].
     pub fn parse(&self, bytes: &[u8]) -> Result<Vec<Profile>, ReadError> {
         check_file_size(bytes.len() as u64)?;
         if bytes.is_empty() {
@@ -73,6 +88,7 @@ impl Reader {
                 &self.verified_names,
             )?]),
             Detected::Text => Ok(vec![text::read(bytes)?]),
+            Detected::Build => Ok(vec![store::parse_build(bytes, &self.programs)?]),
         }
     }
 
@@ -104,5 +120,32 @@ impl Reader {
         }
         source.take(MAX_FILE_SIZE).read_to_end(buffer)?;
         self.parse(&buffer[start..])
+    }
+
+    /// Like [`Reader::read`], for a regular file that is open at `path`, and so may be a store's.
+    pub(crate) fn read_file(
+        &self,
+        mut file: File,
+        path: &Path,
+        metadata: &Metadata,
+        buffer: &mut Vec<u8>,
+    ) -> Result<Vec<Profile>, ReadError> {
+        buffer.clear();
+        file.by_ref().take(WORD as u64).read_to_end(buffer)?;
+        let is_llvms =
+            buffer.len() == WORD && (raw::has_magic(buffer) || indexed::has_magic(buffer));
+        // A store's file gets its name only when it is complete, so even an empty one is damaged.
+        let by_name = || FileKind::of_name(path).filter(|_| !is_llvms);
+        if let Some(kind) = FileKind::of_magic(buffer).or_else(by_name) {
+            return Ok(vec![store::read(
+                kind,
+                &file,
+                path,
+                metadata,
+                &self.programs,
+            )?]);
+        }
+        file.rewind()?;
+        self.read(file, Some(metadata.len()), buffer)
     }
 }

@@ -7,9 +7,9 @@ use walkdir::WalkDir;
 
 use crate::DiscoveryError;
 
-/// Begins the name of an output that is still being written, or that a killed merge left behind.
-/// [`Input::discover`] passes over such files.
-pub const TEMPORARY_FILE_PREFIX: &str = ".instrlower-profdata-";
+/// Begins the name of an output, or of a store's file, that is still being written, or that a kill
+/// left behind. [`Input::discover`] passes over such files.
+pub const TEMPORARY_FILE_PREFIX: &str = instrlower_format::store::TEMPORARY_PREFIX;
 
 /// A path to merge, and how many times it counts.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,6 +72,8 @@ impl Input {
                 found.push(Self::weighted(path, self.weight));
             }
         }
+        // A directory can list a name twice if its file is replaced meanwhile, as a store's are.
+        found.dedup();
         Ok(found)
     }
 }

@@ -9,6 +9,7 @@ use std::thread::{self, JoinHandle};
 use std::{io, iter, panic};
 
 use super::discover::{Input, is_standard_input};
+use crate::store::{self, FileKind};
 use crate::{Profile, ReadError, Reader};
 
 /// More than this would only use up memory and file descriptors.
@@ -22,12 +23,15 @@ pub struct Loaded {
     pub input: Input,
     /// Its profiles, or why it is bad.
     pub profiles: Result<Vec<Profile>, ReadError>,
-    /// The file's size in bytes or, for a stream, how much of it was read.
+    /// The file's size in bytes or, for a stream, how much of it was read. The holes in a store's
+    /// run file do not count.
     pub size: u64,
 }
 
 impl Reader {
     /// Like [`Reader::parse`], for a path. `-` is standard input.
+    ///
+    /// A store's run file gives one profile, with the help of the build file in the same directory.
     pub fn read_path(&self, path: impl AsRef<Path>) -> Result<Vec<Profile>, ReadError> {
         load(self, Input::new(path.as_ref()), &mut Vec::new()).profiles
     }
@@ -67,11 +71,18 @@ fn load(reader: &Reader, input: Input, buffer: &mut Vec<u8>) -> Loaded {
         if is_standard_input(&input.path) {
             return reader.read(io::stdin().lock(), None, buffer);
         }
-        known_size = fs::metadata(&input.path)
-            .ok()
-            .filter(Metadata::is_file)
-            .map(|file| file.len());
-        reader.read(File::open(&input.path)?, known_size, buffer)
+        let metadata = fs::metadata(&input.path).ok().filter(Metadata::is_file);
+        known_size = metadata
+            .as_ref()
+            .map(|file| match FileKind::of_name(&input.path) {
+                Some(FileKind::Run) => store::stored_size(file),
+                _ => file.len(),
+            });
+        let file = File::open(&input.path)?;
+        match metadata {
+            Some(metadata) => reader.read_file(file, &input.path, &metadata, buffer),
+            None => reader.read(file, None, buffer),
+        }
     };
     let profiles = read();
     Loaded {

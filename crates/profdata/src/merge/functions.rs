@@ -71,6 +71,9 @@ impl Functions {
         warnings: &mut Warnings,
     ) {
         let plans = &profile.table.merge_plans;
+        if profile.is_build() {
+            return self.insert_missing(profile, file, weight, warnings);
+        }
         if let Some(mut plan) = plans.take(&self.id) {
             self.add_by_plan(&mut plan, profile, weight, warnings);
             plans.put(&self.id, plan);
@@ -92,6 +95,27 @@ impl Functions {
                     mismatched: None,
                 },
             );
+        }
+    }
+
+    /// Adds a store's build, which is no run. It leaves the functions that are there alone, since
+    /// even adding zeros can reorder the ties in a value site.
+    fn insert_missing(
+        &mut self,
+        build: &Profile,
+        file: FileIndex,
+        weight: Weight,
+        warnings: &mut Warnings,
+    ) {
+        for function in build.functions() {
+            let (name, hash) = (function.name_hash(), function.hash());
+            let is_there = self.slots.get(&name).is_some_and(|&slot| {
+                self.table.records[slot as usize].hash == hash
+                    || self.other_hashes.contains_key(&(name, hash))
+            });
+            if !is_there {
+                self.insert_or_add(function, file, weight, warnings);
+            }
         }
     }
 

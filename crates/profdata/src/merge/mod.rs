@@ -87,8 +87,11 @@ impl Merger {
         {
             self.warnings.about_file(Problem::Empty);
         }
-        if profiles.iter().any(|profile| profile.lacks_values) {
-            self.warnings.about_file(Problem::NoValues);
+        if let Some(profile) = profiles.iter().find(|profile| profile.lacks_values) {
+            self.warnings.about_file(match profile.run() {
+                Some(_) => Problem::UnsavedValues,
+                None => Problem::NoValues,
+            });
         }
         let weight = sites::Weight {
             factor: weight,

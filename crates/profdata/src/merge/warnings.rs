@@ -10,6 +10,7 @@ const EXAMPLES: usize = 5;
 pub(super) enum Problem {
     Empty,
     NoValues,
+    UnsavedValues,
     CounterMismatch,
     PseudoCountMismatch,
     BitmapMismatch,
@@ -28,6 +29,10 @@ impl Problem {
             Self::NoValues => (
                 "file",
                 " with value sites but no value blocks, or blank ones (written in continuous mode or by a pool, or truncated just before them); counts were merged and the sites left empty, so PGO learns no call targets or sizes there",
+            ),
+            Self::UnsavedValues => (
+                "run",
+                " with no value profiles, which a store gets only at a normal exit or on a write; counts were merged and the sites left empty, so PGO learns no call targets or sizes there",
             ),
             Self::CounterMismatch => (
                 "function",

@@ -5,6 +5,7 @@
 
 mod plan;
 mod provenance;
+mod run;
 mod table;
 mod values;
 
@@ -12,6 +13,8 @@ use std::sync::Arc;
 
 pub(crate) use plan::{MergeId, MergePlan, Slot};
 pub(crate) use provenance::{HashStyle, Provenance};
+pub(crate) use run::Origin;
+pub use run::{Process, Run};
 pub(crate) use table::{FunctionTable, Record, SiteSpan, Span};
 pub(crate) use values::Site;
 pub use values::{Format, FunctionHash, NameHash, PseudoCount, Trace, ValueCount, ValueKind};
@@ -35,14 +38,16 @@ pub struct Profile {
     pub(crate) mentioned_names: Vec<Vec<u8>>,
     pub(crate) traces: Vec<Trace>,
     pub(crate) traces_seen: u64,
-    /// A raw file has value sites whose values were not recorded, which its user should hear.
+    /// A raw file or a store's run has value sites whose values were not recorded, which its user should hear.
     pub(crate) lacks_values: bool,
     /// Set in a merged profile, whose `format` says nothing of the compilers behind it.
     pub(crate) provenance: Option<Box<Provenance>>,
+    pub(crate) origin: Origin,
 }
 
 impl Profile {
     /// The format and version of its file. A merged profile has no file, and gives the default.
+    /// A store's file gives the raw version that its program would have written.
     pub fn format(&self) -> Format {
         self.format
     }
@@ -89,6 +94,19 @@ impl Profile {
         &self.binary_ids
     }
 
+    /// The run that it records, if it was read from a store's run file.
+    pub fn run(&self) -> Option<&Run> {
+        match &self.origin {
+            Origin::Run(run) => Some(run),
+            Origin::Build | Origin::Other => None,
+        }
+    }
+
+    /// Whether it was read from a store's build file, which has an image's functions and no counts.
+    pub fn is_build(&self) -> bool {
+        matches!(self.origin, Origin::Build)
+    }
+
     /// Its temporal traces: a sample of [`Profile::traces_seen`].
     pub fn traces(&self) -> &[Trace] {
         &self.traces
@@ -105,6 +123,20 @@ impl Profile {
         self.functions()
             .map(|function| (function.name_hash(), function.name()))
             .chain(others.map(|name| (NameHash::of(name), name.as_slice())))
+    }
+
+    /// Gives it the trace of one run, from when each function first ran, unless none did.
+    pub(crate) fn set_trace(&mut self, mut timestamps: Vec<(u64, NameHash)>) {
+        if timestamps.is_empty() {
+            return;
+        }
+        timestamps.sort_unstable();
+        let functions = timestamps.iter().map(|&(_, name)| name).collect();
+        self.traces = vec![Trace {
+            weight: 1,
+            functions,
+        }];
+        self.traces_seen = 1;
     }
 
     pub(crate) fn function_of<'a>(&'a self, record: &'a Record) -> Function<'a> {

@@ -4,15 +4,17 @@
 //! The section is therefore read in lanes, one for each alignment, which follow one another in the
 //! array. The first record's alignment is lane 0, and real files need no other.
 
+use instrlower_format::version_word;
+
 use super::header::Header;
 use crate::bytes::WORD;
 use crate::profile::FunctionTable;
-use crate::{NameHash, ReadError};
+use crate::{NameHash, ProfileKind, ReadError};
 
 pub(super) const COUNTERS: &str = "counters";
 
 /// LLVM's `MaxCounterValue`. No run counts this far, so a larger raw counter is corrupt.
-const MAX_RAW_COUNT: u64 = 1 << 56;
+pub(crate) const MAX_RAW_COUNT: u64 = 1 << 56;
 
 /// Maps byte offsets in the section to indexes in the array, and back.
 #[derive(Clone, Copy)]
@@ -40,6 +42,11 @@ impl Lanes {
     pub fn index(self, offset: u64) -> u32 {
         let lane = offset.wrapping_sub(self.skew) & (self.counter_size - 1);
         (lane * self.length + (offset >> self.counter_size.trailing_zeros())) as u32
+    }
+
+    /// Whether each of the table's counters has the same index in the array as in the section.
+    pub fn follow_section(self, table: &FunctionTable) -> bool {
+        table.records.is_empty() || (self.skew == 0 && table.counters_end() as u64 <= self.length)
     }
 
     pub fn offset(self, index: u32) -> usize {
@@ -87,7 +94,7 @@ pub(super) fn read(
     Ok(counts)
 }
 
-fn check_limit(table: &FunctionTable, counts: &[u64]) -> Result<(), ReadError> {
+pub(crate) fn check_limit(table: &FunctionTable, counts: &[u64]) -> Result<(), ReadError> {
     for record in &table.records {
         let counts = &counts[record.counters.range()];
         if let Some(index) = counts.iter().position(|&count| count > MAX_RAW_COUNT) {
@@ -121,7 +128,7 @@ fn check_overlaps(lanes: Lanes, table: &FunctionTable) -> Result<(), ReadError> 
 }
 
 /// When each function that ran first did so. In a temporal profile, the word before a function's
-/// counters is its timestamp: 0 or all ones if it never ran.
+/// counters is its timestamp.
 pub(super) fn timestamps<'a>(
     header: &'a Header,
     lanes: Lanes,
@@ -132,5 +139,18 @@ pub(super) fn timestamps<'a>(
         let offset = lanes.offset(record.counters.start) - WORD;
         (header.order.u64(section, offset), record.name_hash)
     });
-    all.filter(|&(timestamp, _)| timestamp != 0 && timestamp != u64::MAX)
+    all.filter(|&(timestamp, _)| is_set_timestamp(timestamp))
+}
+
+/// That of a function that never ran is 0, or all ones among one-byte counters.
+pub(crate) fn is_set_timestamp(timestamp: u64) -> bool {
+    timestamp != 0 && timestamp != u64::MAX
+}
+
+/// How many of each function's first counters its timestamp takes the place of.
+pub(crate) fn timestamp_counters(kind: ProfileKind) -> u32 {
+    match kind.contains(ProfileKind::TEMPORAL_PROFILE) {
+        true => (WORD / version_word::counter_size(kind.bits())) as u32,
+        false => 0,
+    }
 }

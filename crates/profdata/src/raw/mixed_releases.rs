@@ -89,9 +89,16 @@ pub(super) fn check_last_record(
     {
         return Err(foreign_record(header, profile.table.records.len() - 1));
     }
-    // A pool leaves it out, but not its counters.
+    if header.is_from_pool {
+        check_last_counters(profile)?;
+    }
+    Ok(())
+}
+
+/// Checks for such a record in a pool or a store, which leave it out, but not its counters.
+pub(crate) fn check_last_counters(profile: &Profile) -> Result<(), ReadError> {
     let unclaimed = &profile.counters[profile.table.counters_end()..];
-    if header.is_from_pool && unclaimed.iter().any(|&count| count != 0) {
+    if unclaimed.iter().any(|&count| count != 0) {
         return Err(two_releases("the last counters belong to no record".into()));
     }
     Ok(())

@@ -10,9 +10,12 @@ mod mixed_releases;
 mod records;
 mod table;
 
+pub(crate) use addresses::{VTable, resolve_targets};
 use counters::{COUNTERS, Lanes};
+pub(crate) use counters::{MAX_RAW_COUNT, check_limit, is_set_timestamp, timestamp_counters};
 use header::Header;
 pub(crate) use header::has_magic;
+pub(crate) use mixed_releases::check_last_counters;
 
 use crate::active::active_records;
 use crate::bytes::{ByteOrder, Cursor, WORD};
@@ -24,7 +27,7 @@ use crate::sections::{
     NAMES, RECORDS, VALUE_BLOCKS, VTABLE_NAMES, read_binary_ids, read_value_block,
     read_vtable_names,
 };
-use crate::{Format, NameHash, Profile, ProfileKind, ReadError, Trace};
+use crate::{Format, NameHash, Profile, ProfileKind, ReadError};
 
 const BITMAP: &str = "MC/DC bitmap";
 
@@ -42,18 +45,30 @@ pub(crate) fn read(bytes: &[u8], programs: &ProgramCache) -> Result<Vec<Profile>
         profiles.push(profile.map_err(|error| mixed_releases::diagnose(start).unwrap_or(error))?);
     }
     // A program and its libraries share one clock, so a file has one trace.
-    if !file.timestamps.is_empty()
-        && let Some(last) = profiles.last_mut()
-    {
-        file.timestamps.sort_unstable();
-        let functions = file.timestamps.iter().map(|&(_, name)| name).collect();
-        last.traces.push(Trace {
-            weight: 1,
-            functions,
-        });
-        last.traces_seen = 1;
+    if let Some(last) = profiles.last_mut() {
+        last.set_trace(file.timestamps);
     }
     Ok(profiles)
+}
+
+/// Reads the profile in a store's build file: one in which nothing has run, and whose array of
+/// counters is the counter section, item for item.
+pub(crate) fn read_blank(bytes: &[u8], programs: &ProgramCache) -> Result<Profile, ReadError> {
+    let bad = |cause| Err(ReadError::malformed("build's profile", cause));
+    let mut cursor = Cursor::new(bytes, ByteOrder::Little);
+    let Ok([mut profile]) = <[Profile; 1]>::try_from(read(bytes, programs)?) else {
+        return bad("there is not exactly one");
+    };
+    if profile.active.take() != Some(Vec::new()) || !profile.traces.is_empty() {
+        return bad("it has counts");
+    }
+    let header = Header::read(&mut cursor)?;
+    cursor.take(header.fields.binary_ids_size, RECORDS)?;
+    if !Lanes::new(&header, cursor.rest()).follow_section(&profile.table) {
+        return bad("its counters are not aligned");
+    }
+    profile.lacks_values = false;
+    Ok(profile)
 }
 
 struct RawFile<'a> {
@@ -88,7 +103,7 @@ impl RawFile<'_> {
 
         let table = table::find_or_decode(programs, &header, records, names, &mut self.budget)?;
         let (mut sites, lacks_value_blocks) = self.read_sites(&table)?;
-        addresses::resolve_targets(&header, records, vtables, &table, &mut sites);
+        addresses::resolve_raw_targets(&header, records, vtables, &table, &mut sites);
         let is_blank = header.is_from_pool && !sites.is_empty() && sites.iter().all(Site::is_empty);
         let lanes = Lanes::new(&header, records);
         if header.kind.contains(ProfileKind::TEMPORAL_PROFILE) {

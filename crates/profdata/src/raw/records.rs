@@ -2,13 +2,12 @@
 
 use instrlower_format::raw::{RecordField, RecordLayout};
 
-use super::counters::Lanes;
+use super::counters::{Lanes, timestamp_counters};
 use super::header::Header;
 use super::mixed_releases;
-use crate::bytes::WORD;
 use crate::profile::{Record, SiteSpan, Span};
 use crate::sections::{RECORDS, VALUE_BLOCKS};
-use crate::{FunctionHash, NameHash, ProfileKind, ReadError};
+use crate::{FunctionHash, NameHash, ReadError};
 
 /// Decodes and checks each function record, without its name, until `visit` returns false.
 /// Returns whether all were visited. The header must claim under 4 GiB of counters.
@@ -22,12 +21,7 @@ pub(super) fn decode(
     let lanes = Lanes::new(header, section);
     let counter_shift = header.counter_size().trailing_zeros();
     let counters_size = header.fields.counter_count << counter_shift;
-    // A temporal profile's timestamp takes the place of each function's first counters.
-    let timestamp_counters = if header.kind.contains(ProfileKind::TEMPORAL_PROFILE) {
-        WORD as u32 >> counter_shift
-    } else {
-        0
-    };
+    let timestamp_counters = timestamp_counters(header.kind);
     let mut next_site = 0u32;
     for (index, bytes) in section.chunks_exact(layout.size).enumerate() {
         let offset = |field, delta| header.section_offset(bytes, index * layout.size, field, delta);

@@ -125,7 +125,9 @@ fn add_inputs(
         tally.bytes += loaded.size;
         match loaded.profiles {
             Ok(profiles) => {
-                tally.any_good |= profiles.iter().any(|profile| profile.functions().len() > 0);
+                tally.any_good |= profiles
+                    .iter()
+                    .any(|profile| profile.functions().len() > 0 && !profile.is_build());
                 merger.add(&name, &profiles, input.weight)?;
             }
             Err(error) => {
