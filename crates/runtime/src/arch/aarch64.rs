@@ -218,3 +218,12 @@ strlen:
     .popsection
     "#,
 );
+
+/// Starts to load an address, which need not be mapped, into the cache.
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    // SAFETY: it has no effect that a program can see.
+    unsafe {
+        asm!("prfm pldl1keep, [{}]", in(reg) address, options(nomem, nostack, preserves_flags))
+    };
+}

@@ -9,6 +9,7 @@
 //! | `jump!` | the assembly for a tail call |
 //! | `claim_entry!` | the code through which a function that counts calls the runtime |
 //! | `__instrlower_call_on_stack` | a function that calls another on a different stack |
+//! | `prefetch` | a hint that memory is about to be read |
 //! | `valgrind_request` | the instructions that talk to Valgrind, and otherwise do nothing |
 //! | `memcpy`, `memset`, `bcmp`, `strlen` | local symbols, for compiled Rust to call |
 //!

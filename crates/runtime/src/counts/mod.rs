@@ -11,5 +11,5 @@ mod values;
 mod window;
 
 pub use ledger::{Counts, Ledger};
-pub use values::Kind;
+pub use values::{Kind, for_each_set};
 pub use window::WindowLayout;

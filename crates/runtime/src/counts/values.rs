@@ -58,9 +58,8 @@ impl Kind {
         let words = || (live.words().iter().zip(baseline.words())).zip(total.words());
         match self {
             Self::Sums => {
-                for ((live, baseline), total) in words() {
-                    move_sum(live, baseline, total);
-                }
+                let (live, baseline, total) = (live.words(), baseline.words(), total.words());
+                for_each_set(live, |at, now| move_sum(now, &baseline[at], &total[at]));
             }
             Self::Timestamp { .. } => {
                 for ((live, baseline), total) in words() {
@@ -87,13 +86,28 @@ impl Kind {
     }
 }
 
+/// Calls `visit` with the index and value of each word that is not 0. Few are, so it tests four at once.
 #[inline(always)]
-fn move_sum(live: &AtomicU64, baseline: &AtomicU64, total: &AtomicU64) {
-    let now = live.load(Relaxed);
-    // Most counters are 0, and reading their baselines would fault in untouched pages.
-    if now == 0 {
-        return;
+pub fn for_each_set(words: &[AtomicU64], mut visit: impl FnMut(usize, u64)) {
+    let read = |word: &AtomicU64| word.load(Relaxed);
+    let mut index = 0;
+    while let Some(word) = words.get(index) {
+        if let Some([a, b, c, d]) = words[index..].first_chunk()
+            && read(a) | read(b) | read(c) | read(d) == 0
+        {
+            index += 4;
+            continue;
+        }
+        match read(word) {
+            0 => {}
+            value => visit(index, value),
+        }
+        index += 1;
     }
+}
+
+#[inline(always)]
+fn move_sum(now: u64, baseline: &AtomicU64, total: &AtomicU64) {
     let pending = now.saturating_sub(baseline.load(Relaxed));
     if pending != 0 {
         baseline.store(now, Relaxed);

@@ -4,6 +4,7 @@
 //! slabs in memory  ->  the stock counters  ->  the stock writer, or a file of the pool
 //! ```
 
+use core::cell::Cell;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::claim;
@@ -35,22 +36,30 @@ pub fn into_stock_counters(lock: &Lock) {
 }
 
 /// Saves whatever is only in memory, in a file that no other thread is counting in.
-/// Returns whether there was such a file.
+/// Returns whether there was such a file, with room.
 pub fn into_pool(lock: &Lock, pool: &Pool) -> bool {
     claim::claim_slab();
     into_stock_counters(lock);
-    let save = |file: &mut FileSlab| file.add(pool.stock_ledger());
+    let had_room = Cell::new(true);
+    let save = |file: &mut FileSlab| {
+        let outcome = pool.save_stock(file, FileSlab::add);
+        had_room.set(outcome.is_some());
+        outcome.unwrap_or(Ok(()))
+    };
     let is_in_own_file = registry::own().is_some_and(|own| {
         pool.move_to_file(lock, own);
         own.with_file(lock, save)
     });
-    is_in_own_file || registry::with_abandoned_file(lock, save)
+    (is_in_own_file || registry::with_abandoned_file(lock, save)) && had_room.get()
 }
 
 /// The same at exit, when a running thread's file will do.
 pub fn into_pool_at_exit(lock: &Lock, pool: &Pool) {
     if !into_pool(lock, pool) {
-        let save = |file: &mut FileSlab| file.add_while_busy(pool.stock_ledger());
+        let save = |file: &mut FileSlab| {
+            pool.save_stock(file, FileSlab::add_while_busy)
+                .unwrap_or(Ok(()))
+        };
         registry::entries().any(|entry| entry.with_file(lock, save));
     }
     pool.save_values(lock);

@@ -5,8 +5,7 @@ use core::ptr;
 use libc::{AT_EXECFN, AT_PHDR, Elf64_Phdr, PF_R, PF_W, PT_LOAD, PT_NOTE};
 
 use super::sections::{IMAGE, Section};
-use crate::os::memory::Mapping;
-use crate::os::text::{PATH_MAX, Text};
+use crate::os::text::Text;
 use crate::os::{glibc, path};
 
 pub fn program_headers() -> &'static [Elf64_Phdr] {
@@ -32,10 +31,7 @@ pub fn is_executable() -> bool {
 pub fn write_path(out: &mut Text) {
     let name = if !is_executable() {
         glibc::find_loaded(program_headers().as_ptr()).map_or(ptr::null(), |image| image.name)
-    } else if let Ok(mut buffer) = Mapping::zeroed(PATH_MAX)
-        && let Ok(target) = path::read_link(c"/proc/self/exe", buffer.bytes())
-    {
-        out.push(target);
+    } else if path::write_target(c"/proc/self/exe", out) {
         return;
     } else {
         ptr::with_exposed_provenance(glibc::auxiliary_value(AT_EXECFN))

@@ -5,7 +5,6 @@ use core::ffi::CStr;
 use linux_raw_sys::general::*;
 
 use super::file::{CURRENT_DIRECTORY, Status};
-use super::memory::Mapping;
 use super::syscall::{Errno, Result, address, syscall};
 use super::text::Text;
 
@@ -46,22 +45,24 @@ pub fn make_directories<'a>(path: &[u8], mode: u32, scratch: &'a mut Text) -> Re
 
 /// Writes `path` so that it means the same after the process has changed its directory.
 pub fn write_absolute(path: &[u8], out: &mut Text) {
-    if !path.starts_with(b"/")
-        && let Ok(mut buffer) = Mapping::zeroed(PATH_MAX as usize)
-        && let Some(directory) = current_directory(buffer.bytes())
-    {
-        out.push(directory.strip_suffix(b"/").unwrap_or(directory));
+    if !path.starts_with(b"/") && out.fill(|room| Some(current_directory(room)?.len())) {
         out.push(b"/");
     }
     out.push(path.strip_prefix(b"./").unwrap_or(path));
 }
 
-pub fn read_link<'a>(link: &CStr, buffer: &'a mut [u8]) -> Result<&'a [u8]> {
-    let out = address(&raw mut *buffer);
-    let arguments = [CURRENT_DIRECTORY, address(link), out, buffer.len()];
-    // SAFETY: the path is terminated, and the kernel writes only the slice.
-    let len = unsafe { syscall(__NR_readlinkat, arguments) }?;
-    Ok(&buffer[..len])
+/// Writes where a symbolic link leads, and tells whether it could.
+pub fn write_target(link: &CStr, out: &mut Text) -> bool {
+    out.fill(|room| {
+        let arguments = [
+            CURRENT_DIRECTORY,
+            address(link),
+            address(&raw mut *room),
+            room.len(),
+        ];
+        // SAFETY: the path is terminated, and the kernel writes only the slice.
+        unsafe { syscall(__NR_readlinkat, arguments) }.ok()
+    })
 }
 
 pub fn remove(path: &CStr) {
@@ -95,8 +96,14 @@ pub fn rename(old: &CStr, new: &CStr) -> Result<()> {
 
 /// Renames a file, in place of any that has the new name.
 pub fn replace(old: &CStr, new: &CStr) -> Result<()> {
+    // A plain renaming over a file makes ext4 start writing to the disk at once.
     // SAFETY: both paths are terminated.
-    unsafe { syscall(__NR_renameat, two_paths(old, new, 0)) }.map(drop)
+    match unsafe { syscall(__NR_renameat2, two_paths(old, new, RENAME_EXCHANGE)) } {
+        Ok(_) => remove(old),
+        // SAFETY: as above.
+        Err(_) => _ = unsafe { syscall(__NR_renameat, two_paths(old, new, 0)) }?,
+    }
+    Ok(())
 }
 
 fn two_paths(old: &CStr, new: &CStr, flags: u32) -> [usize; 5] {

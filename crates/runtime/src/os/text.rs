@@ -3,6 +3,7 @@
 use core::ffi::CStr;
 use core::fmt::{self, Write};
 
+use super::memory::Mapping;
 use super::syscall::{Errno, Result};
 
 /// The longest path that Linux accepts, with its terminator.
@@ -37,6 +38,14 @@ impl<'a> Text<'a> {
         self
     }
 
+    /// Lets `write` add what it finds, of which it gives the length. Tells whether it found anything.
+    pub fn fill(&mut self, write: impl FnOnce(&mut [u8]) -> Option<usize>) -> bool {
+        let end = self.buffer.len() - 1;
+        let len = write(&mut self.buffer[self.len..end]);
+        self.len += len.unwrap_or(0);
+        len.is_some()
+    }
+
     pub fn clear(&mut self) -> &mut Self {
         (self.len, self.cut_short) = (0, false);
         self
@@ -51,6 +60,16 @@ impl<'a> Text<'a> {
         let path = CStr::from_bytes_until_nul(self.buffer).ok();
         path.filter(|_| !self.cut_short).ok_or(Errno::NAME_TOO_LONG)
     }
+}
+
+/// Lends `work` room for a path of `len` bytes. A long one would not fit on a small stack.
+pub fn with_room<T>(len: usize, work: impl FnOnce(&mut Text) -> Result<T>) -> Result<T> {
+    let (mut short, mut long) = ([0; 256], None);
+    let buffer = match len < short.len() {
+        true => &mut short,
+        false => long.insert(Mapping::zeroed(PATH_MAX)?).bytes(),
+    };
+    work(&mut Text::new(buffer))
 }
 
 impl Write for Text<'_> {

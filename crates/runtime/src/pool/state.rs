@@ -14,7 +14,7 @@ use crate::os::memory::{Mapping, View};
 use crate::os::report::Warning;
 use crate::os::text::{PATH_MAX, Text};
 use crate::os::{self, Errno, glibc, path, thread};
-use crate::slab::{Entry, FileSlab, Lease, Lock, MemorySlab, Slab, registry};
+use crate::slab::{Entry, FileSlab, Kept, Lease, Lock, MemorySlab, Slab, registry};
 use crate::store::{NoRoom, Store};
 
 pub struct Pool {
@@ -180,7 +180,21 @@ impl Pool {
         MemorySlab::gather(|| iter::once(slab));
         if let Ok(blank) = own.clear(lock) {
             *own.slab(lock) = self.give_file_to(blank);
-            own.with_file(lock, |file| file.add(self.stock_ledger()));
+            own.with_file(lock, |file| {
+                self.save_stock(file, FileSlab::add).unwrap_or(Ok(()))
+            });
+        }
+    }
+
+    /// Has `add` move what is pending in the stock counters to a file. `None` if there is no room.
+    pub fn save_stock(&self, file: &FileSlab, add: fn(&FileSlab, Ledger) -> Kept) -> Option<Kept> {
+        match self.store().map(|_| file.allocate_for(Counts::stock())) {
+            None | Some(Ok(true)) => Some(add(file, self.stock_ledger())),
+            Some(Ok(false)) => Some(Ok(())),
+            Some(Err(error)) => {
+                self.warn_of_counts_in_memory(error.into());
+                None
+            }
         }
     }
 

@@ -1,11 +1,15 @@
 //! A slab whose window is a pool file, or part of a store's.
 
+use core::sync::atomic::Ordering::Relaxed;
+
+use instrlower_format::raw::WORD;
+
 use super::memory::{MemorySlab, Pages};
-use crate::counts::{Counts, Ledger, snapshot};
+use crate::counts::{Counts, Ledger, for_each_set, snapshot};
 use crate::os::Result;
 use crate::os::buffer::Buffer;
 use crate::os::map_budget::Permit;
-use crate::os::memory::{LockHolder, Mapping, View};
+use crate::os::memory::{LockHolder, Mapping, View, page_size};
 
 /// The sole right to count in one file, or in one window of a store.
 pub struct Lease {
@@ -81,6 +85,32 @@ impl FileSlab {
         }
         let restore = |window: View| self.copy_snapshot_to(window);
         self.with_file_to_ourselves(restore, restore)
+    }
+
+    /// Takes disk space for the pages of a sparse window that adding `source` may change. Tells whether
+    /// there are any.
+    pub fn allocate_for(&self, source: Counts) -> Result<bool> {
+        // Such a window has been written all over.
+        if Counts::have_byte_counters() {
+            return Ok(true);
+        }
+        let (window, target, page) = (self.pages.window, self.live(), page_size());
+        let (mut last_page, mut outcome) = (None, Ok(()));
+        let mut allocate = |part: View, offset: usize| {
+            let start = (part.start() + offset - window.start()) / page * page;
+            if last_page.replace(start) != Some(start) {
+                outcome = outcome.and(window.part(start, page).allocate());
+            }
+        };
+        for_each_set(source.counters.words(), |index, _| {
+            allocate(target.counters, index * WORD)
+        });
+        for (offset, byte) in source.bitmap.bytes().iter().enumerate() {
+            if byte.load(Relaxed) != 0 {
+                allocate(target.bitmap, offset);
+            }
+        }
+        outcome.map(|()| last_page.is_some())
     }
 
     /// Adds to a file that no other thread is counting in.

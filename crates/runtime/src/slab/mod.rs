@@ -19,7 +19,7 @@ pub mod registry;
 mod search;
 mod storage;
 
-pub use file::{FileSlab, Lease};
+pub use file::{FileSlab, Kept, Lease};
 pub use lock::Lock;
 pub use memory::MemorySlab;
 pub use owner::Owner;

@@ -7,9 +7,10 @@ use instrlower_format::store::TEMPORARY_PREFIX;
 
 use crate::image::stock;
 use crate::os::file::File;
-use crate::os::memory::Mapping;
-use crate::os::text::{PATH_MAX, Text};
-use crate::os::{Errno, Result, path, thread};
+use crate::os::{Errno, Result, path, text, thread};
+
+/// No name of a store's file is longer.
+const NAME_MAX: usize = 40;
 
 /// An absolute path that ends in a slash.
 #[derive(Clone, Copy)]
@@ -22,13 +23,13 @@ impl Directory {
         name: impl fmt::Display,
         work: impl FnOnce(&CStr) -> Result<T>,
     ) -> Result<T> {
-        let mut buffer = Mapping::zeroed(PATH_MAX)?;
-        let mut path = Text::new(buffer.bytes());
-        work(
-            path.push(self.0)
-                .format(format_args!("{name}"))
-                .as_c_str()?,
-        )
+        text::with_room(self.0.len() + NAME_MAX, |path| {
+            work(
+                path.push(self.0)
+                    .format(format_args!("{name}"))
+                    .as_c_str()?,
+            )
+        })
     }
 
     pub fn open(self, name: impl fmt::Display) -> Result<File> {
@@ -38,9 +39,10 @@ impl Directory {
 
     /// Makes the directory if it is missing.
     pub fn make(self) -> Result<()> {
-        let mut buffer = Mapping::zeroed(PATH_MAX)?;
         let mode = stock::directory_mode();
-        path::make_directories(self.0, mode, &mut Text::new(buffer.bytes())).map(drop)
+        text::with_room(self.0.len(), |room| {
+            path::make_directories(self.0, mode, room).map(drop)
+        })
     }
 
     /// Makes a file that gets its name only once `fill` has completed it, in place of any other.

@@ -4,6 +4,7 @@
 //! reader sees one or the other.
 
 use core::ops::Range;
+use core::sync::atomic::Ordering::Relaxed;
 
 use instrlower_format::raw::WORD;
 use instrlower_format::store::Checked;
@@ -11,6 +12,7 @@ use instrlower_format::store::packed::{self, Packer};
 use instrlower_format::store::run::{Block, Header, Kind};
 
 use super::run::Run;
+use crate::counts::for_each_set;
 use crate::image::{IMAGE, stock};
 use crate::os::buffer::Buffer;
 use crate::os::file::File;
@@ -83,10 +85,17 @@ impl Windows<'_> {
         let mut position = window.start;
         while let Some(data) = self.next_data(position..window.end)? {
             for start in data.clone().step_by(CHUNK_SIZE) {
-                let chunk = &mut self.chunk.bytes()[..CHUNK_SIZE.min(data.end - start)];
-                self.file.read_exactly(start, chunk)?;
+                let len = CHUNK_SIZE.min(data.end - start);
+                self.file
+                    .read_exactly(start, &mut self.chunk.bytes()[..len])?;
+                let words = self.chunk.view().part(0, len).words();
                 let first = ((start - window.start) / WORD) as u64;
-                pack_chunk(chunk, first, &self.inverted, &mut packer, out);
+                let end = self.inverted.end.min(first + words.len() as u64);
+                for index in self.inverted.start.max(first)..end {
+                    let word = &words[(index - first) as usize];
+                    word.store(!word.load(Relaxed), Relaxed);
+                }
+                for_each_set(words, |at, word| packer.push(first + at as u64, word, out));
             }
             position = data.end;
         }
@@ -99,31 +108,6 @@ impl Windows<'_> {
             (false, true) => self.file.next_data(range),
             // A file system may make a hole of coverage bytes that are all set.
             (false, false) => Ok(Some(range)),
-        }
-    }
-}
-
-/// `first` is the index of the chunk's first word in its window.
-fn pack_chunk(
-    chunk: &[u8],
-    first: u64,
-    inverted: &Range<u64>,
-    packer: &mut Packer,
-    out: &mut Buffer,
-) {
-    const LINE: usize = 8;
-    let lines = chunk.as_chunks::<WORD>().0.as_chunks::<LINE>().0;
-    for (number, line) in lines.iter().enumerate() {
-        let [a, b, c, d, e, f, g, h] = *line;
-        let word = u64::from_ne_bytes;
-        // Most of a touched page is zeros too.
-        let any = word(a) | word(b) | word(c) | word(d) | word(e) | word(f) | word(g) | word(h);
-        if any == 0 && inverted.is_empty() {
-            continue;
-        }
-        for (index, &bytes) in (first + (number * LINE) as u64..).zip(line) {
-            let blank = if inverted.contains(&index) { !0 } else { 0 };
-            packer.push(index, word(bytes) ^ blank, out);
         }
     }
 }

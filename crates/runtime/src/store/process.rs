@@ -1,14 +1,12 @@
 //! One process's part in a run.
 
-use core::sync::atomic::Ordering::Relaxed;
-
 use instrlower_format::raw::WORD;
 use instrlower_format::store::Checksum;
 use instrlower_format::store::packed::{self, Packer};
 use instrlower_format::store::run::{DISINHERITED, EXITED, Kind, WRITTEN};
 
 use super::run::{MappedBlock, NoRoom, Run};
-use crate::counts::{Counts, WindowLayout};
+use crate::counts::{Counts, WindowLayout, for_each_set};
 use crate::image::RawProfile;
 use crate::os::buffer::Buffer;
 use crate::os::memory::View;
@@ -73,18 +71,21 @@ impl Process {
             return bequest;
         }
         let inheritance = self.inheritance.bytes().map_or(&[][..], |bytes| bytes);
-        let mut inherited = packed::unpack(inheritance).map_while(Result::ok);
-        let mut next = inherited.next();
+        let mut inherited = packed::unpack(inheritance).map_while(Result::ok).peekable();
         let mut packer = Packer::default();
         for (offset, counters) in WindowLayout::of_image().counter_parts(window) {
-            for (index, counter) in ((offset / WORD) as u64..).zip(counters.words()) {
-                let mut sum = counter.load(Relaxed);
-                if let Some((_, more)) = next.filter(|&(at, _)| at == index) {
-                    (sum, next) = (sum.wrapping_add(more), inherited.next());
+            for_each_set(counters.words(), |position, mut count| {
+                let index = (offset / WORD + position) as u64;
+                while let Some((at, more)) = inherited.next_if(|&(at, _)| at <= index) {
+                    match at == index {
+                        true => count = count.wrapping_add(more),
+                        false => packer.push(at, more, &mut bequest),
+                    }
                 }
-                packer.push(index, sum, &mut bequest);
-            }
+                packer.push(index, count, &mut bequest);
+            });
         }
+        inherited.for_each(|(at, count)| packer.push(at, count, &mut bequest));
         bequest
     }
 

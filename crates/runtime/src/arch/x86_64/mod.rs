@@ -233,3 +233,10 @@ strlen:
     "#,
     options(att_syntax),
 );
+
+/// Starts to load an address, which need not be mapped, into the cache.
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    // SAFETY: it has no effect that a program can see.
+    unsafe { asm!("prefetcht0 [{}]", in(reg) address, options(nomem, nostack, preserves_flags)) };
+}

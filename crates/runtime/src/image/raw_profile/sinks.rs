@@ -4,8 +4,24 @@ use core::array;
 
 use instrlower_format::raw::{RecordLayout, WORD};
 
+use crate::arch;
+
 /// Each word is the bitwise or of that word in every record.
 type Union = [u64; RecordLayout::MAX_SIZE / WORD];
+
+/// A loop of at most 8 turns. The runtime is compiled for size, which would leave it a loop, and the
+/// words in memory.
+macro_rules! unrolled {
+    ($index:ident < $end:expr => $body:expr) => {
+        const { assert!($end <= 8) };
+        unrolled!($index, $end, $body, 0 1 2 3 4 5 6 7)
+    };
+    ($index:ident, $end:expr, $body:expr, $($number:literal)*) => {$(
+        if let Some($index) = Some($number).filter(|&index: &usize| index < $end) {
+            $body
+        }
+    )*};
+}
 
 /// Receives a file piece by piece.
 pub trait Sink {
@@ -63,8 +79,14 @@ fn records_of_size<const WORDS: usize>(
     mask[relocated.start / WORD..relocated.end / WORD].fill(0);
     let mut union = [0; WORDS];
     for record in records.as_chunks::<WORDS>().0 {
-        sink.words::<WORDS>(array::from_fn(|index| record[index] & mask[index]));
-        union = array::from_fn(|index| union[index] | record[index]);
+        // They are in no cache, and the processor does not look past the end of a page by itself.
+        arch::prefetch(record.as_ptr().addr() + 4096);
+        let mut masked = [0; WORDS];
+        unrolled!(index < WORDS => {
+            masked[index] = record[index] & mask[index];
+            union[index] |= record[index];
+        });
+        sink.words(masked);
     }
     array::from_fn(|index| union.get(index).copied().unwrap_or(0))
 }
@@ -85,8 +107,9 @@ impl Hasher {
 impl Steps for Hasher {
     #[inline(always)]
     fn words<const N: usize>(&mut self, words: [u64; N]) {
-        let fold = |all: u64, &word| all.rotate_left(23).wrapping_add(word);
-        self.mix(words.iter().fold(0, fold));
+        let mut all = 0_u64;
+        unrolled!(index < N => all = all.rotate_left(23).wrapping_add(words[index]));
+        self.mix(all);
         self.size += N * WORD;
     }
 
