@@ -7,10 +7,10 @@ use instrlower_format::store::build::{EXTENSION, Header, MAGIC};
 use instrlower_format::store::{Checksum, VERSION};
 
 use super::directory::Directory;
-use crate::image::{IMAGE, Identity, RawProfile};
-use crate::os::Result;
+use crate::image::{IMAGE, Identity, RawProfile, elf};
 use crate::os::buffer::Buffer;
 use crate::os::file::Status;
+use crate::os::{Errno, Result};
 
 /// The sections that follow the raw profile.
 fn sections() -> [&'static [u8]; 2] {
@@ -36,28 +36,58 @@ fn header(identity: &Identity) -> Header {
     }
 }
 
-/// Writes the file, and its directory, unless they are there.
-pub fn describe(profile: &RawProfile, directory: Directory) -> Result<Identity> {
-    // Builds that differ only in their code can share the file, so the hash leaves that out.
-    let mut identity = profile.identity(iter::empty());
-    identity.mix(&header(&identity).to_bytes());
-    sections().into_iter().for_each(|bytes| identity.mix(bytes));
+pub struct Build {
+    pub hash: u64,
+    pub has_value_sites: bool,
+}
 
-    let padded = sections().map(|section| section.len().next_multiple_of(WORD));
-    let size = Header::SIZE + identity.size + padded[0] + padded[1] + WORD;
-    let name = format_args!("{:016x}.{EXTENSION}", identity.hash);
-    let is_there =
-        || (directory.with_path(name, Status::of)).is_ok_and(|file| file.is_file_of_size(size));
-    if !is_there() {
-        directory.make()?;
-        let mut contents = contents(profile, &identity)?;
-        let outcome = directory.publish(name, |file| file.write_all(contents.bytes()?));
-        // Another user may have been first, whose file cannot be replaced.
-        if !is_there() {
-            outcome?;
+/// Linkers make none shorter. A shorter one was typed, and may stay the same from build to build.
+const LEAST_DIGEST_SIZE: usize = 8;
+
+/// Builds that differ only in their code can share the file, so no hash needs to read that.
+fn hash(profile: &RawProfile, mut outline: Identity) -> u64 {
+    outline.mix(&header(&outline).to_bytes());
+    if elf::build_id().len() >= LEAST_DIGEST_SIZE {
+        // These cost little, and nearly any change to a build shows in them even if its ID is fixed.
+        for segment in elf::program_headers() {
+            outline.mix(&segment.p_memsz.to_le_bytes());
         }
+    } else {
+        outline.mix(&profile.identity(iter::empty()).hash.to_le_bytes());
+        sections().into_iter().for_each(|bytes| outline.mix(bytes));
     }
-    Ok(identity)
+    outline.hash
+}
+
+/// Writes the file, and its directory, unless they are there.
+pub fn describe(profile: &RawProfile, directory: Directory) -> Result<Build> {
+    let outline = profile.outline();
+    let padded = sections().map(|section| section.len().next_multiple_of(WORD));
+    // Only value blocks make the file larger.
+    let least_size = Header::SIZE + outline.size + padded[0] + padded[1] + WORD;
+    let hash = hash(profile, outline);
+    let name = format_args!("{hash:016x}.{EXTENSION}");
+    let find = || {
+        let file = directory.with_path(name, Status::of).ok()?;
+        (file.is_file && file.size >= least_size).then_some(file.size)
+    };
+    let write = || {
+        directory.make()?;
+        let size = profile.identity(iter::empty()).size;
+        let mut contents = contents(profile, &Identity { hash, size })?;
+        directory.publish(name, |file| file.write_all(contents.bytes()?))?;
+        Ok(contents.len())
+    };
+    let size = match find() {
+        Some(size) => size,
+        // Another user may have been first, whose file cannot be replaced.
+        None => write().or_else(|error: Errno| find().ok_or(error))?,
+    };
+    let has_value_sites = size > least_size;
+    Ok(Build {
+        hash,
+        has_value_sites,
+    })
 }
 
 fn contents(profile: &RawProfile, identity: &Identity) -> Result<Buffer> {

@@ -5,12 +5,12 @@ use core::mem;
 use core::ops::Range;
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::build;
+use super::build::{self, Build};
 use super::directory::Directory;
 use super::pack::pack;
 use super::process::Process;
 use super::run::{self, NoRoom, Run};
-use crate::image::{Identity, RawProfile};
+use crate::image::RawProfile;
 use crate::os::buffer::Buffer;
 use crate::os::file::File;
 use crate::os::file_lock::{Locking, lock};
@@ -24,7 +24,7 @@ const DEFAULT_RESERVE_SIZE: usize = 4 << 30;
 
 pub struct Store {
     profile: RawProfile,
-    build: Identity,
+    build: Build,
     run: Run,
     /// What new windows are marked with.
     process_number: AtomicU64,

@@ -9,6 +9,8 @@ mod sinks;
 mod tests;
 mod values;
 
+use core::iter;
+
 use instrlower_format::raw::{self, Header, Layout, RecordField, RecordLayout, WORD};
 use instrlower_format::version_word;
 
@@ -32,7 +34,6 @@ pub struct RawProfile {
 pub struct Identity {
     pub hash: u64,
     pub size: usize,
-    pub has_value_sites: bool,
 }
 
 impl Identity {
@@ -135,8 +136,7 @@ impl RawProfile {
         offset.expect("a profile that fits in memory") as usize
     }
 
-    /// Tells whether there are value sites.
-    fn describe(&self, sink: &mut dyn Sink) -> bool {
+    fn describe(&self, sink: &mut dyn Sink) {
         sink.word(raw::MAGIC_64);
         sink.word(self.version_word);
         for word in self.header().words(self.layout) {
@@ -168,24 +168,29 @@ impl RawProfile {
                 });
             }
         }
-        has_value_sites
     }
 
     /// Builds can differ in their code and still have the same records, so without a build ID the
     /// hash also covers `code`.
     pub fn identity(&self, code: impl Iterator<Item = &'static [u8]>) -> Identity {
         let mut hasher = Hasher::default();
-        let has_value_sites = self.describe(&mut hasher);
+        self.describe(&mut hasher);
         let size = hasher.size;
         if self.build_id.is_empty() {
             code.for_each(|segment| hasher.fixed(segment));
         }
         let hash = hasher.hash;
-        Identity {
-            hash,
-            size,
-            has_value_sites,
-        }
+        Identity { hash, size }
+    }
+
+    /// The same without reading the records, which takes most of the time. The hash then tells builds
+    /// apart only as far as their IDs do, and the size leaves out any value blocks.
+    pub fn outline(&self) -> Identity {
+        let records = &[];
+        let mut outline = Self { records, ..*self }.identity(iter::empty());
+        outline.size += size_of_val(self.records);
+        outline.mix(&outline.size.to_le_bytes());
+        outline
     }
 
     /// `file` must have the identity's size.
