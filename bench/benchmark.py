@@ -12,15 +12,16 @@ import counts
 import pool
 import scaling
 import speed
+import store
 from builder import Build, Builder
 from cache import Cache
 from process import BenchmarkError, progress, run
 from results import Results
 from trial import Trial
-from variants import VARIANTS, Variant
-from workloads import DEBUG, OPTIMISED, WORKLOADS, Workload
+from variants import VARIANTS, Variant, with_store
+from workloads import DEBUG, OPTIMISED, REAL, RELEASE_BUILD, WORKLOADS, Workload
 
-PARTS = ("speed", "threads", "pool", "scaling", "branches", "writer")
+PARTS = ("speed", "threads", "pool", "store", "scaling", "branches", "writer")
 
 _THREADED_VARIANTS = ("none", "builtin", "atomic", "threads", "share")
 _SCALING_VARIANTS = ("continuous", "default", "share")
@@ -66,16 +67,19 @@ class Benchmark:
     def _selected(self, names: Collection[str]) -> list[Variant]:
         return [variant for variant in self._variants if variant.name in names]
 
+    def _publish(self, name: str, build: Build) -> None:
+        link = self._settings.work / "bin" / name
+        link.parent.mkdir(exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(build.executable)
+        progress(f"built {link}")
+
     def _build(self, workload: Workload, variant: Variant) -> None:
         name = f"{workload.binary}.{variant.name}"
         with self._attempt(f"building {name}"):
             build = self._builder.build(workload, variant)
-            link = self._settings.work / "bin" / name
-            link.parent.mkdir(exist_ok=True)
-            link.unlink(missing_ok=True)
-            link.symlink_to(build.executable)
+            self._publish(name, build)
             self._builds[workload.binary, variant.name] = build
-            progress(f"built {link}")
             if workload.name in (*OPTIMISED, *DEBUG):
                 for metric, value in (
                     ("compile_time", build.compile_seconds),
@@ -131,6 +135,54 @@ class Benchmark:
                 for job in [executor.submit(compile_unit, r, v) for r in sources for v in variants]:
                     job.result()
 
+    def _peers(self, workload: Workload, mode: str, unit: Path | None = None) -> store.Peers:
+        """Builds the workload, or else a generated `unit` under its name."""
+
+        def trial(variant: Variant) -> Trial:
+            if unit:
+                build = self._builder.build_driven(unit, variant)
+            else:
+                build = self._builder.build(workload, variant)
+            if not variant.store:
+                self._publish(f"{workload.binary}.{variant.name}", build)
+            profiles = self._settings.work / "profiles" / f"{workload.name}.{variant.name}"
+            return Trial(workload, variant, build, profiles)
+
+        variants = (VARIANTS["builtin"], VARIANTS[mode], with_store(VARIANTS[mode]))
+        with ThreadPoolExecutor(self._settings.jobs) as executor:
+            return store.Peers(*executor.map(trial, variants))
+
+    def _measure_store(self) -> None:
+        settings = self._settings
+        costs = store.Store(settings.writer, settings.runs, self._results)
+        for workload in self._workloads:
+            if workload.name in REAL:
+                with self._attempt(f"{workload.name} with a store"):
+                    peers = self._peers(workload, "share")
+                    progress(f"running {workload.name} with and without a store")
+                    costs.run_time(peers, settings.instructions, settings.jobs)
+        if settings.instructions:
+            return
+        with self._attempt("the store's program of many functions"):
+            workload = Workload("functions", RELEASE_BUILD, 0, ())
+            peers = self._peers(workload, "share", store.write_functions(settings.work))
+            for what, measure in (
+                ("start-up and exit", costs.start_up),
+                ("starting threads", costs.thread_start),
+                ("forks", costs.fork),
+                # Last, since the kernel goes on writing its files for a while.
+                (f"{store.MANY_RUNS:,} runs", costs.many_runs),
+            ):
+                progress(f"measuring the store: {what}")
+                with self._attempt(f"the store: {what}"):
+                    measure(peers)
+        with self._attempt("the store: a million counters"):
+            workload = Workload("pages", RELEASE_BUILD, 0, ())
+            # `share` would count these functions in a few pages of group counters.
+            peers = self._peers(workload, "threads", store.write_pages(settings.work))
+            progress("measuring the store: a million counters")
+            costs.footprint(peers, self._builder.build_tool("peak.c"))
+
     def run(self) -> None:
         settings, results = self._settings, self._results
         if {"speed", "threads", "pool"} & set(settings.only):
@@ -145,6 +197,8 @@ class Benchmark:
             progress(f"starting SQLite {pool.RUNS} times")
             with self._attempt("the pool"):
                 pool.measure(sqlite["continuous"], sqlite["threads"], results)
+        if "store" in settings.only:
+            self._measure_store()
         if "scaling" in settings.only:
             progress("compiling units of many functions")
             variants = self._selected(_SCALING_VARIANTS)

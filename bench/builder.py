@@ -9,7 +9,7 @@ from pathlib import Path
 from cache import Cache, Step
 from process import BenchmarkError, run
 from sources import PROGRAMS, CProgram, c_program, own
-from variants import Variant
+from variants import VARIANTS, Variant
 from workloads import RELEASE_BUILD, Placement, Recipe, Workload
 
 RELEASE = 22
@@ -86,6 +86,19 @@ class Builder:
         if workload.program == "rust":
             return self._build_rust(workload.recipe, variant)
         return self._build_c(c_program(workload.program), workload.recipe, variant)
+
+    def build_driven(self, unit: Path, variant: Variant) -> Build:
+        """A generated unit, under programs/c/driver.c."""
+        (source,) = own("driver.c")
+        driver = self.compile(source, CProgram([]), VARIANTS["none"]).directory / "unit.o"
+        # Relocating the driver's table of functions would add the same time to every variant.
+        flags: list[str | Path] = [driver, "-no-pie"]
+        executable, steps = self._image("program", CProgram([unit]), RELEASE_BUILD, variant, flags)
+        return _built(executable, (), steps)
+
+    def build_tool(self, source: str) -> Path:
+        """An uninstrumented program of one file."""
+        return self._image("tool", CProgram(own(source)), RELEASE_BUILD, VARIANTS["none"])[0]
 
     def text_bytes(self, executable: Path, variant: Variant) -> int:
         """The size of `.text`, less those functions of our runtime that the linker kept."""

@@ -1,5 +1,7 @@
 """Checks each variant's output and counts against those of LLVM's own lowering."""
 
+from pathlib import Path
+
 from builder import llvm_tool
 from process import BenchmarkError, run
 from results import Results
@@ -9,8 +11,7 @@ Counts = dict[tuple[str, str], list[int]]
 """Counters, by function name and hash."""
 
 
-def _read(trial: Trial) -> Counts:
-    files = sorted(trial.profiles.glob("*.profraw"))
+def read(files: list[Path]) -> Counts:
     text = run([llvm_tool("llvm-profdata"), "merge", "--text", "-o", "-", *files]).output
     counts = {}
     for record in text.strip().split("\n\n"):
@@ -28,7 +29,7 @@ def _total(counts: Counts) -> int:
     return sum(map(sum, counts.values()))
 
 
-def _require_equal(actual: Counts, expected: Counts) -> None:
+def require_equal(actual: Counts, expected: Counts) -> None:
     wrong = [key for key in sorted({*actual, *expected}) if actual.get(key) != expected.get(key)]
     if wrong:
         raise BenchmarkError(
@@ -41,7 +42,7 @@ def check(trial: Trial, oracle: Trial, threads: int, results: Results) -> None:
     """Variants that promise nothing with threads get a figure for what they lose instead."""
     oracle.clear()
     output = oracle.run(threads, 1).output
-    expected = _read(oracle)
+    expected = read(oracle.outputs())
 
     variant = trial.variant
     for pattern in dict.fromkeys((variant.pattern.replace("%c", ""), variant.pattern)):
@@ -50,9 +51,9 @@ def check(trial: Trial, oracle: Trial, threads: int, results: Results) -> None:
             raise BenchmarkError("its output differs from the built-in's")
         if not variant.writes_profile:
             return
-        actual = _read(trial)
+        actual = read(trial.outputs())
         if variant.exact if threads == 1 else variant.exact_with_threads:
-            _require_equal(actual, expected)
+            require_equal(actual, expected)
     if threads == 1:
         results.put("profile", trial.workload.name, variant.name, trial.profile_bytes())
     else:

@@ -28,6 +28,7 @@ class BenchmarkError(Exception):
 @dataclass(frozen=True)
 class Finished:
     output: str
+    errors: str
     cpu_seconds: float
     wall_seconds: float
     peak_bytes: int
@@ -62,7 +63,8 @@ def run(
                     f"with a limit of {cpu_limit} s: {shown}"
                 )
             raise BenchmarkError(f"exit status {child.returncode}: {shown}\n{errors.read()}")
-        return Finished(output.read(), cpu_seconds, wall_seconds, usage.ru_maxrss * 1024)
+        peak_bytes = usage.ru_maxrss * 1024
+        return Finished(output.read(), errors.read(), cpu_seconds, wall_seconds, peak_bytes)
 
 
 def progress(message: str) -> None:

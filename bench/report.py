@@ -5,11 +5,13 @@ import statistics
 from collections.abc import Callable, Iterable, Iterator
 
 import branches
+import store
+from process import BenchmarkError
 from results import Ratio, Results, mean
 from scaling import LARGE, SMALL
-from targets import targets
+from targets import Target, store_targets, targets
 from variants import VARIANTS
-from workloads import AT_O0, C_LIBRARIES, DEBUG, LIBRARIES, LOOPS, OPTIMISED, THINLTO_LOOPS
+from workloads import AT_O0, C_LIBRARIES, DEBUG, LIBRARIES, LOOPS, OPTIMISED, REAL, THINLTO_LOOPS
 
 Rows = dict[str, tuple[str, ...]]
 """The workloads whose mean each row shows, by its label."""
@@ -126,20 +128,81 @@ def _costs(r: Results) -> Iterator[str]:
     yield from _table("1,000 runs that do no work", growth)
 
 
-def _targets(results: Results) -> Iterator[str]:
+def _store_times(r: Results) -> Iterator[str]:
+    def beside_builtin(metric: str, prefix: str = "") -> dict[str, Column]:
+        return {
+            f"{prefix}builtin": _values(r.raw(metric, "builtin"), 1e3, "{:.2f} ms"),
+            **{f"{prefix}{v}": _means(r.ratio(metric, v, "builtin")) for v in ("share", "store")},
+        }
+
+    scale, form = (1, "{:.3f} s") if r.unit == "CPU time" else (1e-6, "{:.1f} M")
+    columns = {
+        "share": _values(r.raw("store_time", "share"), scale, form),
+        "store": _means(r.ratio("store_time", "store", "share"), 3),
+    }
+    yield from _table(f"{r.unit} with a store, over `share`", columns, _each(REAL) | {"mean": REAL})
+    columns = beside_builtin("store_start_wall") | beside_builtin("store_start_cpu", "CPU: ")
+    title = "Start-up and exit with 20,000 functions, over `builtin`"
+    yield from _table(title, columns, _each((*store.TOUCHED, store.NEW_BUILD)))
+    columns = {}
+    for name in ("builtin", "share", "store"):
+        columns[f"{name}, first"] = _values(r.raw("store_thread_first", name), 1e6, "{:.1f} µs")
+        columns[f"{name}, later"] = _means(r.crowding(name))
+    title = "Starting a thread with 4,000 others alive, over the first"
+    yield from _table(title, columns, _each((store.WHOLE_START, store.FIRST_CALL)))
+    columns = beside_builtin("store_fork")
+    columns["store over share"] = _means(r.ratio("store_fork", "store", "share"))
+    yield from _table("A fork, over `builtin`", columns, _each(store.FORKS))
+
+
+def _store_sizes(r: Results) -> Iterator[str]:
+    def amount(variant: str) -> Column:
+        seconds = _values(r.raw("store_runs", variant), 1, "{:.3f} s")
+        size = _values(r.raw("store_runs", variant), 2**-20, "{:.1f} MiB")
+        return lambda rows: (seconds if store.MERGE in rows else size)(rows)
+
+    columns = {"`%p`": amount("builtin"), "store": amount("store")}
+    columns["store over `%p`"] = _means(r.ratio("store_runs", "store", "builtin"), 4)
+    title = "1,000 runs that each touch 1% of the functions"
+    yield from _table(title, columns, _each((store.DISK, store.APPARENT, store.MERGE)))
+    columns = {"touched": _values(r.raw("store_pages", "touched"), 2**-20, "{:.1f} MiB")}
+    for name in ("builtin", "threads"):
+        columns[f"memory of {name}"] = _means(r.ratio("store_pages", name, "touched"))
+    for name in (f"{kind}, {moment}" for kind in ("memory", "disk") for moment in store.ENDS):
+        columns[name] = _means(r.ratio("store_pages", name, "touched"), 3)
+    title = "1,000 threads and a million counters, over the pages touched"
+    yield from _table(title, columns, _each(store.SPREADS))
+
+
+def _targets(wanted: Iterable[Target], title: str = "Targets") -> Iterator[str]:
     rows = []
-    for target in targets(results):
+    for target in wanted:
         with contextlib.suppress(KeyError):
             value = target.measure()
             limit = f"{target.limit:.3g} or {'more' if target.at_least else 'less'}"
             verdict = "met" if target.met_by(value) else "MISSED"
             rows.append([target.variant, target.what, f"{value:.3f}", limit, verdict])
     if rows:
-        yield _markdown("Targets", ["variant", "figure", "measured", "target", ""], rows)
+        yield _markdown(title, ["variant", "figure", "measured", "target", ""], rows)
+
+
+def with_store_figures(page: str, results: Results) -> str:
+    """Replaces what stands between the page's two marks for the results' unit."""
+    tables = [*_store_times(results), *_store_sizes(results)]
+    if results.failures or not tables:
+        raise BenchmarkError("the page needs a run of the store's part without failures")
+    mark = f"<!-- the store's figures: {results.unit} -->\n"
+    if page.count(mark) != 2:
+        raise BenchmarkError(f"the page must have this line twice: {mark.strip()}")
+    before, _, after = page.split(mark)
+    tables += _targets(store_targets(results), f"The store's targets ({results.unit})")
+    figures = "\n\n".join([f"Measured on {results.machine}.", *tables])
+    return f"{before}{mark}\n{figures}\n\n{mark}{after}"
 
 
 def report(results: Results) -> str:
-    parts = [results.machine, *_speed(results), *_costs(results), *_targets(results)]
+    parts = [results.machine, *_speed(results), *_costs(results)]
+    parts += [*_store_times(results), *_store_sizes(results), *_targets(targets(results))]
     if results.writer_table:
         parts.append(f"### The writer\n\n{results.writer_table.strip()}")
     return "\n\n".join([*parts, *(f"FAILED: {failure}" for failure in results.failures)])

@@ -41,6 +41,11 @@ class Results:
         slowdown = self.slowdown(variant)
         return lambda row: slowdown(row) / slowdown(WORKLOADS[row].program)
 
+    def crowding(self, variant: str) -> Ratio:
+        """The time to start a thread among many others, over that for the first."""
+        first = self.raw("store_thread_first", variant)
+        return lambda row: self.raw("store_thread_crowded", variant)(row) / first(row)
+
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1) + "\n")
 

@@ -22,10 +22,14 @@ _BODIES = (
 )
 
 
+def small_functions(count: int) -> list[str]:
+    bodies = (_BODIES[n % len(_BODIES)].format(n=n, previous=n - 1) for n in range(count))
+    return [f"int f{n}(int x, int *p) {{ {body} }}\n" for n, body in enumerate(bodies)]
+
+
 def _write_unit(directory: Path, functions: int) -> Path:
-    bodies = (_BODIES[n % len(_BODIES)].format(n=n, previous=n - 1) for n in range(functions))
     source = directory / f"functions{functions}.c"
-    source.write_text("".join(f"int f{n}(int x, int *p) {{ {b} }}\n" for n, b in enumerate(bodies)))
+    source.write_text("".join(small_functions(functions)))
     return source
 
 

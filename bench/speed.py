@@ -34,7 +34,7 @@ def measure_time(trials: list[Trial], threads: int, runs: int, results: Results)
     for done in range(runs):
         for trial in order.sample(trials, len(trials)):
             if done < _FEWEST_RUNS or sum(samples[trial]) < runs * _SECONDS_PER_RUN:
-                trial.clear()
+                trial.clear(keep_build=True)
                 samples[trial].append(trial.run(threads, rounds).cpu_seconds)
     for trial, seconds in samples.items():
         typical = _typical(seconds, threads)
@@ -52,7 +52,7 @@ def _instructions(trial: Trial, rounds: int) -> int:
         run([llvm_tool("llvm-objcopy"), "--remove-section=__llvm_covfun", image, copy])
     copies = replace(trial.build, executable=trial.profiles / trial.build.executable.name)
     report = trial.profiles / "callgrind.out"
-    callgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={report}"]
+    callgrind = ["valgrind", "--quiet", "--tool=callgrind", f"--callgrind-out-file={report}"]
     under = ["env", f"LD_LIBRARY_PATH={trial.profiles}", *callgrind]
     replace(trial, build=copies).run(1, rounds, under=under)
     (total,) = re.findall(r"^summary: (\d+)", report.read_text(), re.MULTILINE)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import branches
+import store
 from results import Ratio, Results, mean
 from scaling import LARGE, SMALL
 from workloads import (
@@ -138,6 +139,25 @@ def _branches(r: Results) -> Iterator[Target]:
         yield from _each(variant, "compile time, over `builtin`", time, branches.SIZES, 1.3)
 
 
+def store_targets(r: Results) -> Iterator[Target]:
+    target = partial(Target, "store")
+    time = _mean(r.ratio("store_time", "store", "share"), REAL)
+    yield target(f"{r.unit}, over `share`", time, 1.02)
+    start = r.ratio("store_start_wall", "store", "builtin")
+    yield from _each("store", "start-up and exit, over `builtin`", start, store.TOUCHED, _NOISE)
+    runs = r.ratio("store_runs", "store", "builtin")
+    for row, limit in ((store.DISK, 1 / 50), (store.APPARENT, 1 / 50), (store.MERGE, _NOISE)):
+        yield target(f"1,000 runs: {row}, over `%p`", partial(runs, row), limit)
+    crowded = partial(r.crowding("store"), store.WHOLE_START)
+    yield target("starting a thread among 4,000, over the first", crowded, 2)
+    # With one page each, what every thread needs besides would decide the figure.
+    spreads = [row for row, pages in store.SPREADS.items() if pages > 1]
+    for kind in ("memory", "disk"):
+        for moment in store.ENDS:
+            worst = _worst(r.ratio("store_pages", f"{kind}, {moment}", "touched"), spreads)
+            yield target(f"10 or 100 pages each: {kind}, {moment}, over those pages", worst, 1.5)
+
+
 def targets(results: Results) -> list[Target]:
-    groups = (_default, _threads, _share, _pgo, _debug, _libraries, _branches)
+    groups = (_default, _threads, _share, _pgo, _debug, _libraries, _branches, store_targets)
     return [target for group in groups for target in group(results)]

@@ -1,6 +1,6 @@
 """The ways in which each program is built."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _COVERAGE = ("-fprofile-instr-generate", "-fcoverage-mapping")
 _PGO = "-fprofile-generate"
@@ -19,6 +19,8 @@ class Variant:
     exact_with_threads: bool = False
     exact: bool = True
     """LLVM's loop promotion loses counts across a longjmp, even with one thread."""
+    store: bool = False
+    """It runs with INSTRLOWER_STORE."""
 
     @property
     def pgo(self) -> bool:
@@ -65,3 +67,8 @@ VARIANTS = {
         Variant("pgo", (_PGO,), ""),
     )
 }
+
+
+def with_store(variant: Variant) -> Variant:
+    """The same build, counting into a store."""
+    return replace(variant, name="store", store=True)
