@@ -20,9 +20,9 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Add raw, indexed and text profiles up into one
+    /// Add raw, indexed and text profiles and stores up into one
     Merge(MergeArgs),
-    /// Print what a profile holds
+    /// Print what a profile or a store holds
     Show(ShowArgs),
 }
 
@@ -58,7 +58,7 @@ pub enum FailureMode {
 
 #[derive(Args)]
 pub struct MergeArgs {
-    /// Profiles, and directories to search for them; - is standard input
+    /// Profiles, and stores or other directories to search for them; - is standard input
     #[arg(value_name = "FILE")]
     pub inputs: Vec<PathBuf>,
     /// The file to write; - is standard output
@@ -125,7 +125,7 @@ pub struct MergeArgs {
 
 #[derive(Args)]
 pub struct ShowArgs {
-    /// A raw, indexed or text profile; - is standard input
+    /// A raw, indexed or text profile, or a store or other directory to add up; - is standard input
     #[arg(value_name = "FILE")]
     pub input: PathBuf,
     /// The file to write; - is standard output
@@ -137,6 +137,9 @@ pub struct ShowArgs {
     /// Demangle C++ and Rust names
     #[arg(long, switch())]
     pub demangle: bool,
+    /// What a bad file in a directory does
+    #[arg(long, value_name = "MODE", default_value = "any")]
+    pub failure_mode: FailureMode,
 
     /// List every function
     #[arg(long, switch(), help_heading = "Functions")]

@@ -36,7 +36,7 @@ pub fn collect(args: &MergeArgs, output: &Output) -> Result<Vec<Input>> {
     let mut inputs = Vec::with_capacity(named.len());
     let mut missing = 0;
     for input in named {
-        match input.discover(|path| !output.is(path)) {
+        match discover(input, output) {
             Ok(found) => inputs.extend(found),
             Err(error @ DiscoveryError::Missing { .. }) => {
                 report("error", error);
@@ -54,6 +54,22 @@ pub fn collect(args: &MergeArgs, output: &Output) -> Result<Vec<Input>> {
         "no input files: name some profiles, a directory that holds some, or a list with -f"
     );
     Ok(inputs)
+}
+
+/// The files that an input stands for, but for the output.
+pub fn discover(input: Input, output: &Output) -> Result<Vec<Input>, DiscoveryError> {
+    let path = input.path.clone();
+    let found = input.discover(|path| !output.is(path))?;
+    if found.is_empty() {
+        let path = path.display();
+        report(
+            "warning",
+            format_args!(
+                "{path} is empty: it holds no profile, and no program has counted into it"
+            ),
+        );
+    }
+    Ok(found)
 }
 
 fn weighted(entry: &[u8]) -> Result<Input> {

@@ -4,6 +4,7 @@
 
 mod allocator;
 mod args;
+mod gather;
 mod inputs;
 mod list_file;
 mod llvm_syntax;

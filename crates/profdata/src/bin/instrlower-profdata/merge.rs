@@ -1,12 +1,10 @@
 //! The `merge` command.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result, ensure};
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use instrlower_profdata::{Input, MergeOptions, Merged, Merger, Reader, Target, WriteError};
+use instrlower_profdata::{MergeOptions, Merged, Target, WriteError};
 
-use crate::args::{FailureMode, MergeArgs};
+use crate::args::MergeArgs;
+use crate::gather::Gathering;
 use crate::inputs;
 use crate::output::Output;
 use crate::report::report;
@@ -14,8 +12,6 @@ use crate::report::report;
 const RELEASE_VARIABLE: &str = "INSTRLOWER_FOR_LLVM";
 /// What `--write-prev-version` means to every release that has it.
 const PREVIOUS_VERSION: u32 = 11;
-/// A merge that ends sooner shows no progress bar.
-const QUIET_TIME: Duration = Duration::from_millis(500);
 
 pub fn run(args: &MergeArgs) -> Result<()> {
     let target = target(args)?;
@@ -31,15 +27,14 @@ pub fn run(args: &MergeArgs) -> Result<()> {
     options.max_traces = args.temporal_profile_trace_reservoir_size;
     options.max_trace_length = args.temporal_profile_max_trace_length;
     options.weigh_values_like_llvm = args.weigh_values_like_llvm;
-    let mut merger = Merger::new(options);
-    let tally = add_inputs(&mut merger, inputs, args, &output)?;
-    tally.check(args)?;
-
-    let mut merged = merger.finish();
-    merged
-        .warnings()
-        .iter()
-        .for_each(|warning| report("warning", warning));
+    let gathering = Gathering {
+        options,
+        threads: args.num_threads,
+        failure_mode: args.failure_mode,
+        max_skipped: args.max_skipped,
+        output: &output,
+    };
+    let (mut merged, tally) = gathering.merge(inputs, |_, _| {})?;
     filter(&mut merged, args);
     let warnings = output.write(|sink| {
         if args.text {
@@ -58,9 +53,7 @@ pub fn run(args: &MergeArgs) -> Result<()> {
     warnings
         .iter()
         .for_each(|warning| report("warning", warning));
-    if tally.bad_files > 0 {
-        report("warning", format_args!("skipped {}", tally.describe()));
-    }
+    tally.report_skipped();
     Ok(())
 }
 
@@ -91,69 +84,6 @@ fn target(args: &MergeArgs) -> Result<Target> {
     Ok(target)
 }
 
-fn add_inputs(
-    merger: &mut Merger,
-    inputs: Vec<Input>,
-    args: &MergeArgs,
-    output: &Output,
-) -> Result<Tally> {
-    let style = ProgressStyle::with_template("merging {wide_bar} {pos}/{len} files, {eta} left")?;
-    let progress =
-        ProgressBar::with_draw_target(Some(inputs.len() as u64), ProgressDrawTarget::hidden());
-    let progress = progress
-        .with_style(style)
-        .with_finish(ProgressFinish::AndClear);
-    let mut quiet = true;
-    let mut tally = Tally {
-        files: inputs.len(),
-        ..Tally::default()
-    };
-    let level = if args.failure_mode == FailureMode::Any {
-        "error"
-    } else {
-        "warning"
-    };
-    if inputs.len() == 1 {
-        raise_malloc_thresholds();
-    }
-    let results = Reader::default()
-        .read_all(inputs, args.num_threads)
-        .context("cannot start a thread; try -j 1")?;
-    for loaded in results {
-        let input = loaded.input;
-        let name = input.path.to_string_lossy();
-        tally.bytes += loaded.size;
-        match loaded.profiles {
-            Ok(profiles) => {
-                tally.any_good |= profiles
-                    .iter()
-                    .any(|profile| profile.functions().len() > 0 && !profile.is_build());
-                merger.add(&name, &profiles, input.weight)?;
-            }
-            Err(error) => {
-                progress.suspend(|| report(level, format_args!("{name}: {error}")));
-                tally.bad_files += 1;
-                tally.bad_bytes += loaded.size;
-                tally.output_is_bad |= output.is(&input.path);
-            }
-        }
-        if quiet && progress.elapsed() > QUIET_TIME {
-            quiet = false;
-            // This target draws only on a terminal.
-            progress.set_draw_target(ProgressDrawTarget::stderr());
-        }
-        progress.inc(1);
-    }
-    Ok(tally)
-}
-
-/// Page faults are half the cost of a small merge, because glibc returns freed blocks to the
-/// kernel. Freeing one large block raises its mmap and trim thresholds, so that it reuses them
-/// instead. A long merge is better off with the lower peak.
-fn raise_malloc_thresholds() {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
-}
-
 fn filter(merged: &mut Merged, args: &MergeArgs) {
     // An empty pattern, as from an unset variable, is no filter.
     let [wanted, unwanted] = [&args.function, &args.no_function].map(|pattern| {
@@ -176,62 +106,5 @@ fn filter(merged: &mut Merged, args: &MergeArgs) {
     }
     if args.sparse {
         merged.retain_executed();
-    }
-}
-
-/// How much of the input was bad.
-#[derive(Default)]
-struct Tally {
-    files: usize,
-    bytes: u64,
-    bad_files: usize,
-    bad_bytes: u64,
-    any_good: bool,
-    output_is_bad: bool,
-}
-
-impl Tally {
-    fn percent(&self) -> f64 {
-        100.0 * self.bad_bytes as f64 / self.bytes.max(1) as f64
-    }
-
-    fn describe(&self) -> String {
-        let Self {
-            bad_files,
-            files,
-            bad_bytes,
-            bytes,
-            ..
-        } = self;
-        format!(
-            "{bad_files} of {files} files, {:.1}% of the input ({bad_bytes} of {bytes} bytes)",
-            self.percent()
-        )
-    }
-
-    fn check(&self, args: &MergeArgs) -> Result<()> {
-        if self.bad_files == 0 {
-            return Ok(());
-        }
-        let (bad, limit) = (self.describe(), args.max_skipped.unwrap_or(100.0));
-        ensure!(
-            self.any_good || args.failure_mode == FailureMode::Warn,
-            "no input holds a usable profile; nothing was written"
-        );
-        ensure!(
-            args.failure_mode != FailureMode::Any,
-            "cannot read {bad}; nothing was written (--failure-mode=all merges the rest)"
-        );
-        ensure!(
-            !self.output_is_bad,
-            "{} is both a bad input and the output; it was left as it is",
-            args.output.display()
-        );
-        ensure!(
-            // A limit of 0 also refuses a bad file of no size, as one that cannot be opened is.
-            self.percent() <= limit && limit > 0.0,
-            "skipping {bad} is beyond --max-skipped={limit}; nothing was written"
-        );
-        Ok(())
     }
 }

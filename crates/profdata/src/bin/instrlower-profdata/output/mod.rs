@@ -7,6 +7,7 @@ use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use instrlower_format::store::{build, run};
 use instrlower_profdata::{TEMPORARY_FILE_PREFIX, is_raw_profile};
 use tempfile::NamedTempFile;
 
@@ -116,6 +117,12 @@ impl Output {
             ensure!(
                 !is_raw_profile(&head),
                 "it is a raw profile, and those are never overwritten; choose another name for -o"
+            );
+            ensure!(
+                ![build::MAGIC, run::MAGIC]
+                    .iter()
+                    .any(|magic| head == magic.to_le_bytes()),
+                "it is a store's file, and those are never overwritten; choose another name for -o"
             );
         }
         Ok(())

@@ -4,10 +4,13 @@
 
 use std::io::{self, Write};
 
-use instrlower_profdata::{Cutoff, Format, Function, NameHash, Trace, ValueCount, ValueKind};
+use instrlower_profdata::{
+    Cutoff, Format, Function, NameHash, Process, Trace, ValueCount, ValueKind,
+};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};
 
+use super::store::{Image, Runs, Store, UnfinishedRun};
 use super::view::View;
 
 pub(super) fn write(out: &mut impl Write, view: &View) -> io::Result<()> {
@@ -30,9 +33,10 @@ impl Serialize for Document<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let view = self.0;
         let (format, version) = match view.format {
-            Format::Raw(version) => ("raw", Some(version)),
-            Format::Indexed(version) => ("indexed", Some(version)),
-            Format::Text => ("text", None),
+            Some(Format::Raw(version)) => ("raw", Some(version)),
+            Some(Format::Indexed(version)) => ("indexed", Some(version)),
+            Some(Format::Text) => ("text", None),
+            None => ("mixed", None),
         };
         let mut object = serializer.serialize_map(None)?;
         object.serialize_entry("binary_ids", &view.binary_ids())?;
@@ -46,6 +50,9 @@ impl Serialize for Document<'_> {
             object.serialize_entry("functions", &Array(functions))?;
         }
         object.serialize_entry("kinds", &kinds(view))?;
+        if view.store.is_present() {
+            object.serialize_entry("store", &StoreObject(view.store))?;
+        }
         object.serialize_entry("summary", &summary(view))?;
         if view.args.topn > 0 {
             let hottest = view.hottest();
@@ -115,6 +122,50 @@ impl Serialize for TraceObject<'_> {
         object.serialize_entry("weight", &trace.weight)?;
         object.end()
     }
+}
+
+struct StoreObject<'a>(&'a Store);
+
+impl Serialize for StoreObject<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let images = self
+            .0
+            .images()
+            .map(|(image, runs)| ImageObject(image, runs));
+        let mut object = serializer.serialize_map(None)?;
+        object.serialize_entry("images", &Array(images))?;
+        object.serialize_entry("runs", &self.0.runs())?;
+        object.end()
+    }
+}
+
+struct ImageObject<'a>(&'a Image, &'a Runs);
+
+impl Serialize for ImageObject<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(image, runs) = *self;
+        let path = image.path.as_os_str().as_encoded_bytes();
+        let mut object = serializer.serialize_map(None)?;
+        object.serialize_entry("build_id", &image.build_id)?;
+        object.serialize_entry("path", &text(path))?;
+        if str::from_utf8(path).is_err() {
+            object.serialize_entry("path_bytes", path)?;
+        }
+        object.serialize_entry("runs", &runs.count)?;
+        let unfinished = runs.unfinished().map(unfinished_run);
+        object.serialize_entry("unfinished_runs", &Array(unfinished))?;
+        object.end()
+    }
+}
+
+fn unfinished_run(unfinished: &UnfinishedRun) -> Value {
+    let process = |process: &Process| json!({ "exited": process.exited, "pid": process.id });
+    json!({
+        "children": unfinished.run.children.iter().map(process).collect::<Value>(),
+        "file": unfinished.file.to_string_lossy(),
+        "first_process": unfinished.run.first_process.as_ref().map(process),
+        "start_time": unfinished.start_time(),
+    })
 }
 
 fn kinds(view: &View) -> Vec<String> {

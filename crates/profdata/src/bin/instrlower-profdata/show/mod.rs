@@ -1,18 +1,24 @@
-//! The `show` command. `view` selects what to print, and `plain` and `json` lay it out.
+//! The `show` command. `view` selects what to print, `store` collects what a store says of its runs,
+//! and `plain` and `json` lay it out.
 
 mod json;
 mod plain;
+mod store;
 mod view;
 
 use std::io::{BufWriter, Write};
+use std::slice;
 
 use anyhow::{Context, Result, ensure};
-use instrlower_profdata::Reader;
+use instrlower_profdata::{Input, MergeOptions, Profile, Reader};
 
+use store::Store;
 use view::View;
 
 use crate::args::ShowArgs;
-use crate::output::Output;
+use crate::gather::Gathering;
+use crate::inputs;
+use crate::output::{Output, is_standard_stream};
 use crate::report::report;
 
 const BUFFER_SIZE: usize = 64 << 10;
@@ -24,19 +30,64 @@ pub fn run(args: &ShowArgs) -> Result<()> {
         !output.is(&args.input),
         "{name} is both the input and the output"
     );
+    if args.input.is_dir() && !is_standard_stream(&args.input) {
+        show_directory(args, &output)
+    } else {
+        show_file(args, &output)
+    }
+}
+
+fn show_file(args: &ShowArgs, output: &Output) -> Result<()> {
+    let name = args.input.display();
     let profiles = Reader::default()
         .read_path(&args.input)
         .with_context(|| name.to_string())?;
     if profiles.is_empty() {
         report("warning", format_args!("{name} is empty"));
     }
-    let view = View::new(args, &profiles);
+    let mut store = Store::default();
+    for profile in &profiles {
+        store.note(&args.input, profile);
+    }
+    let format = profiles.first().map(Profile::format).unwrap_or_default();
+    print(&View::new(args, &profiles, Some(format), &store), output)
+}
+
+/// Shows the sum of all files below it.
+fn show_directory(args: &ShowArgs, output: &Output) -> Result<()> {
+    let inputs = inputs::discover(Input::new(&args.input), output)?;
+    let mut options = MergeOptions::default();
+    options.keep_vtable_names = true;
+    let gathering = Gathering {
+        options,
+        threads: 0,
+        failure_mode: args.failure_mode,
+        max_skipped: None,
+        output,
+    };
+    let (mut store, mut formats) = (Store::default(), Vec::new());
+    let (merged, tally) = gathering.merge(inputs, |path, profile| {
+        store.note(path, profile);
+        if !formats.contains(&profile.format()) {
+            formats.push(profile.format());
+        }
+    })?;
+    let format = formats.pop().filter(|_| formats.is_empty());
+    print(
+        &View::new(args, slice::from_ref(merged.profile()), format, &store),
+        output,
+    )?;
+    tally.report_skipped();
+    Ok(())
+}
+
+fn print(view: &View, output: &Output) -> Result<()> {
     output.write(|sink| {
         let mut out = BufWriter::with_capacity(BUFFER_SIZE, sink);
-        if args.json {
-            json::write(&mut out, &view)?;
+        if view.args.json {
+            json::write(&mut out, view)?;
         } else {
-            plain::write(&mut out, &view)?;
+            plain::write(&mut out, view)?;
         }
         Ok(out.flush()?)
     })

@@ -1,10 +1,12 @@
-//! `show` in the layout of `llvm-profdata` 22, which scripts parse.
+//! `show` in the layout of `llvm-profdata` 22, which scripts parse. A store's runs follow that.
 
 use std::collections::BTreeMap;
 use std::io::{Result, Write};
+use std::path::Path;
 
 use instrlower_profdata::{Format, Function, NameHash, ProfileKind, ValueKind};
 
+use super::store::{Store, UnfinishedRun};
 use super::view::View;
 
 /// The words for one kind of value.
@@ -92,20 +94,23 @@ pub(super) fn write(out: &mut impl Write, view: &View) -> Result<()> {
         write_cutoffs(out, view)?;
     }
     let ids = view.binary_ids();
-    if args.binary_ids && (!ids.is_empty() || matches!(view.format, Format::Indexed(_))) {
+    if args.binary_ids && (!ids.is_empty() || matches!(view.format, Some(Format::Indexed(_)))) {
         writeln!(out, "Binary IDs: ")?;
         ids.iter().try_for_each(|id| writeln!(out, "{id}"))?;
     }
     if args.profile_version {
         let version = match view.format {
-            Format::Raw(version) => u64::from(version) | view.kind.bits(),
-            Format::Indexed(version) => version.into(),
-            Format::Text => 0,
+            Some(Format::Raw(version)) => u64::from(version) | view.kind.bits(),
+            Some(Format::Indexed(version)) => version.into(),
+            Some(Format::Text) | None => 0,
         };
         writeln!(out, "Profile version: {version}")?;
     }
     if args.temporal_profile_traces {
         write_traces(out, view)?;
+    }
+    if view.store.is_present() {
+        write_store(out, view.store)?;
     }
     Ok(())
 }
@@ -266,4 +271,68 @@ fn write_traces(out: &mut impl Write, view: &View) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn write_store(out: &mut impl Write, store: &Store) -> Result<()> {
+    writeln!(out, "Total runs: {}", store.runs())?;
+    for (image, runs) in store.images() {
+        writeln!(out, "Image: {}", printable(&image.path))?;
+        writeln!(
+            out,
+            "  Build ID: {}",
+            image.build_id.as_deref().unwrap_or("none")
+        )?;
+        writeln!(out, "  Runs: {}", runs.count)?;
+        let mut unfinished = runs.unfinished();
+        if unfinished.len() == 0 {
+            continue;
+        }
+        writeln!(
+            out,
+            "  Runs that ended abruptly (by a signal, _exit or exec) or are still running: {}",
+            unfinished.len()
+        )?;
+        unfinished.try_for_each(|run| write_unfinished_run(out, run))?;
+    }
+    Ok(())
+}
+
+fn write_unfinished_run(out: &mut impl Write, unfinished: &UnfinishedRun) -> Result<()> {
+    let (file, run) = (printable(&unfinished.file), &unfinished.run);
+    writeln!(out, "    {file}: started {}", unfinished.start_time())?;
+    match run.first_process {
+        Some(first) if first.exited => writeln!(
+            out,
+            "      First process: pid {}, exited normally",
+            first.id
+        )?,
+        Some(first) => writeln!(out, "      First process: pid {}, no normal exit", first.id)?,
+        None => writeln!(out, "      First process: has not begun to count")?,
+    }
+    let children = run.children.iter().filter(|child| !child.exited);
+    let ids: Vec<_> = children.map(|child| child.id.to_string()).collect();
+    if !ids.is_empty() {
+        let (some, all, ids) = (ids.len(), run.children.len(), ids.join(", "));
+        writeln!(
+            out,
+            "      Forked children with no normal exit: {some} of {all}, pid {ids}"
+        )?;
+    }
+    Ok(())
+}
+
+/// A path with escapes for the control characters that a terminal would obey, and for bytes that
+/// are not UTF-8.
+fn printable(path: &Path) -> String {
+    let mut text = String::new();
+    for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
+        for character in chunk.valid().chars() {
+            match character.is_control() {
+                true => text.extend(character.escape_default()),
+                false => text.push(character),
+            }
+        }
+        text.extend(chunk.invalid().escape_ascii().map(char::from));
+    }
+    text
 }

@@ -8,13 +8,16 @@ use instrlower_profdata::{
     Cutoff, Format, Function, NameHash, Profile, ProfileKind, Summary, Trace,
 };
 
+use super::store::Store;
 use crate::args::ShowArgs;
 
-/// One file, seen through the options.
+/// One file, or a directory's sum, seen through the options.
 pub struct View<'a> {
     pub args: &'a ShowArgs,
     profiles: &'a [Profile],
-    pub format: Format,
+    /// `None` for a directory whose files are not all of one format and version.
+    pub format: Option<Format>,
+    pub store: &'a Store,
     pub kind: ProfileKind,
     pub functions: Vec<Function<'a>>,
     pub summary: Summary,
@@ -22,11 +25,13 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    pub fn new(args: &'a ShowArgs, profiles: &'a [Profile]) -> Self {
-        let (format, kind) = profiles
-            .first()
-            .map(|first| (first.format(), first.kind()))
-            .unwrap_or_default();
+    pub fn new(
+        args: &'a ShowArgs,
+        profiles: &'a [Profile],
+        format: Option<Format>,
+        store: &'a Store,
+    ) -> Self {
+        let kind = profiles.first().map(Profile::kind).unwrap_or_default();
         let in_view = |function: &Function| {
             kind.is_frontend_instrumentation()
                 || function.hash().is_context_sensitive() == args.showcs
@@ -42,6 +47,7 @@ impl<'a> View<'a> {
             args,
             profiles,
             format,
+            store,
             kind,
             functions,
             summary,
@@ -98,8 +104,7 @@ impl<'a> View<'a> {
 
     pub fn binary_ids(&self) -> Vec<String> {
         let ids = self.profiles.iter().flat_map(Profile::binary_ids);
-        ids.map(|id| id.iter().map(|byte| format!("{byte:02x}")).collect())
-            .collect()
+        ids.map(|id| hexadecimal(id)).collect()
     }
 
     /// The traces, and how many they were sampled from. A file's last profile has them all.
@@ -122,6 +127,10 @@ impl<'a> View<'a> {
         };
         demangled.map_or(Cow::Borrowed(name), Cow::Owned)
     }
+}
+
+pub fn hexadecimal(id: &[u8]) -> String {
+    id.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Demangles the symbol in a name. That of a local function follows its file and `:` or `;`.
