@@ -37,11 +37,16 @@ fn counts(merged: &Merged) -> Vec<impl Ord + std::fmt::Debug> {
 /// The bytes are refused, or they merge alike with and without a reader's memory of them, and
 /// survive both output formats.
 pub fn check(bytes: &[u8]) {
+    check_input(|reader| reader.parse(bytes).ok());
+}
+
+/// The same, for whatever `read` reads.
+pub fn check_input(read: impl Fn(&Reader) -> Option<Vec<Profile>>) {
     // The short cuts for a known program are all in use by its fourth run.
     const RUNS: usize = 4;
     let reader = Reader::default();
-    let remembering = merge(RUNS, || reader.parse(bytes).ok());
-    let forgetting = merge(RUNS, || Reader::default().parse(bytes).ok());
+    let remembering = merge(RUNS, || read(&reader));
+    let forgetting = merge(RUNS, || read(&Reader::default()));
     assert_eq!(
         remembering.as_ref().map(indexed),
         forgetting.as_ref().map(indexed)

@@ -20,5 +20,6 @@ mod public_files;
 mod raw_builder;
 mod raw_counters;
 mod show;
+mod store;
 mod support;
 mod versions;
