@@ -56,6 +56,10 @@ for name in os.environ:
     ):
         config.environment[name] = os.environ[name]
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+# Every directory's scripts can import those of Inputs. Inputs/stores.py runs the writer.
+config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "Inputs")
+config.environment["WRITER"] = os.path.abspath(params["writer"])
+config.environment["RELEASE"] = str(release)
 
 if emulated:
     # Wrappers on PATH, unlike substitutions, also reach the tests' scripts.

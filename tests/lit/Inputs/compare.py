@@ -19,6 +19,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import stores
+
 PATTERNS = {
     "plain": "p.profraw",
     "continuous": "p%c.profraw",
@@ -38,8 +40,8 @@ def make_parser():
     option("--options", action="append", help="INSTRLOWER_OPTIONS; repeat it for several builds")
     option("--ours", action="append", default=[], help="a last argument for our side alone")
     option("--builtin", action="append", default=[], help="the same for the built-in's side")
-    option("--modes", default="plain,continuous", help=f"our runs: {', '.join(PATTERNS)}")
-    option("--dies", action="store_true", help="run both sides only with %%c")
+    option("--modes", default="plain,continuous", help="our runs: store, or keys of PATTERNS")
+    option("--dies", action="store_true", help="run both sides only with %%c or a store")
     option("--status", type=int, default=0, help="the exit status, negative for a signal")
     option("--argument", action="append", default=[], help="an argument for the program")
     return parser
@@ -76,10 +78,18 @@ def build(directory, steps, flags, options=""):
 
 def run(directory, mode, settings):
     """Returns what the program printed, followed by its profile as text."""
-    command, path = ["./a.out", *settings.argument], f"{mode}/{PATTERNS[mode]}"
-    (directory / mode).mkdir()
-    ran = execute(command, directory, settings.status, LLVM_PROFILE_FILE=path)
-    merged = execute(["llvm-profdata", "merge", "--text", "--num-threads=1", mode], directory)
+    command, profiles = ["./a.out", *settings.argument], mode
+    if mode == "store":
+        store, profiles = stores.Store(directory / mode), "store.profdata"
+        ran = execute(command, directory, settings.status, **store.variables)
+        store.check_used()
+        assert not any(directory.glob("*.profraw"))
+        stores.merge(store.path, "-o", directory / profiles)
+    else:
+        (directory / mode).mkdir()
+        path = f"{mode}/{PATTERNS[mode]}"
+        ran = execute(command, directory, settings.status, LLVM_PROFILE_FILE=path)
+    merged = execute(["llvm-profdata", "merge", "--text", "--num-threads=1", profiles], directory)
     if merged.stderr:
         sys.exit(f"{directory / mode}: {merged.stderr}")
     return ran.stdout + ran.stderr + merged.stdout
@@ -99,7 +109,9 @@ def compare(settings, inputs=()):
     """`inputs` are further arguments for the first step."""
     steps = [[*inputs, *settings.steps[0]], *settings.steps[1:]]
     builtin, ours = settings.work / "builtin", settings.work / "ours"
-    modes = ["continuous"] if settings.dies else settings.modes.split(",")
+    modes = settings.modes.split(",")
+    if settings.dies:
+        modes = [mode for mode in modes if mode in ("continuous", "store")]
     builtin_mode = "continuous" if settings.dies else "plain"
     builtin_flags = EXACT_BUILT_IN + (RELOCATION if settings.dies else []) + settings.builtin
 
@@ -114,12 +126,12 @@ def compare(settings, inputs=()):
                 sys.exit(f"{label}: lowered {lowered} of {counters_in(expected)} counters")
             for mode in modes:
                 demand_equal(expected, run(ours, mode, settings), f"{label} {mode}")
-    return {builtin: builtin_mode, ours: modes[-1]}
+    return {builtin: builtin_mode, ours: "store.profdata" if modes[-1] == "store" else modes[-1]}
 
 
 def main():
-    for directory, mode in compare(parse(make_parser(), sys.argv[1:])).items():
-        execute(["llvm-profdata", "merge", "--num-threads=1", mode, "-o", "profdata"], directory)
+    for directory, last in compare(parse(make_parser(), sys.argv[1:])).items():
+        execute(["llvm-profdata", "merge", "--num-threads=1", last, "-o", "profdata"], directory)
 
 
 if __name__ == "__main__":

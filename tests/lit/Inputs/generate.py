@@ -6,6 +6,7 @@ chain of calls. It also has the loops of narrow_loops.py.
 
 -DTHREADS=N   first runs the same code on N threads at once, each with its own data
 -DKILLED      ends with SIGKILL in place of `exit`
+-DBLOCKED     with both, those threads block for ever, most of them deep in a chain of calls
 """
 
 import random
@@ -30,7 +31,16 @@ OWN unsigned state = 1, total, fuel, data[64];
 OWN int may_exit;
 OWN jmp_buf landing;
 
+#ifdef BLOCKED
+#include <unistd.h>
+static pthread_barrier_t all_blocked;
+OWN int is_worker;
+#endif
+
 static void finish(void) {
+#ifdef BLOCKED
+  if (is_worker) pthread_barrier_wait(&all_blocked), pause();
+#endif
   printf("%u\\n", total);
 #ifdef KILLED
   fflush(stdout);
@@ -74,14 +84,26 @@ static void *worker(void *seed) {
   state = (size_t)seed;
   pthread_barrier_wait(&all_started);
   work(300);
+#ifdef BLOCKED
+  is_worker = may_exit = 1;
+  play(10);
+  finish();
+#endif
   return (void *)(size_t)total;
 }
 
 static void work_on_threads(void) {
   pthread_t threads[THREADS];
   pthread_barrier_init(&all_started, NULL, THREADS);
+#ifdef BLOCKED
+  pthread_barrier_init(&all_blocked, NULL, THREADS + 1);
+#endif
   for (size_t i = 0; i < THREADS; i++)
     if (pthread_create(&threads[i], NULL, worker, (void *)(i + 2))) abort();
+#ifdef BLOCKED
+  pthread_barrier_wait(&all_blocked);
+  return;
+#endif
   for (size_t i = 0; i < THREADS; i++) {
     void *result;
     pthread_join(threads[i], &result);

@@ -1,9 +1,10 @@
 // Counts are exact when the profile is written, or reset, with functions half-way through.
 // RUN: %compare_shared --argument=exit --status=3 %s
 // RUN: %did_share
-// RUN: %compare_shared --argument=dump %s
+// A store goes on counting after a dump, and a write to it saves nothing twice.
+// RUN: %compare_shared --modes=plain --argument=dump %s
 // RUN: %compare_shared --argument=reset %s
-// RUN: %compare_shared --argument=write %s
+// RUN: %compare_shared --modes=plain --argument=write %s
 
 #include <stdlib.h>
 

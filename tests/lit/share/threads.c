@@ -1,13 +1,13 @@
 // RUN: %clang_shared -pthread %s %runtime -o %t
 // DEFINE: %{once} = part=400000 whole=400000,100000
 
-// RUN: %check --modes plain %{once} -- %t
-// RUN: %check --modes merged --runs 3 part=1200000 whole=1200000,300000 -- %t
+// RUN: %check --modes plain,store %{once} -- %t
+// RUN: %check --modes merged,store --runs 3 part=1200000 whole=1200000,300000 -- %t
 
 // Threads that are still running leave no wrapped count, wherever they are caught. Writing the
 // profile while they run leaves no error behind once they have ended.
-// RUN: %check --modes merged --runs 20 part=1..100000000000 whole=1..100000000000,0..100000000000 -- %t run-on
-// RUN: %check --modes plain %{once} -- %t write-early
+// RUN: %check --modes merged,store --runs 20 part=1..100000000000 whole=1..100000000000,0..100000000000 -- %t run-on
+// RUN: %check --modes plain,store %{once} -- %t write-early
 
 // RUN: %check --modes pool --no-pool --files 1 --warning "%%c is ignored" %{once} -- %t
 

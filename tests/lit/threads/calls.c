@@ -3,17 +3,17 @@
 // RUN: %clang_tuned %frontend %s %runtime -o %t
 
 // RUN: %check tick=111 -- %t write-file
-// RUN: %check --modes merged,pool tick=111 -- %t dump
+// RUN: %check --modes merged,pool,store tick=111 -- %t dump
 
 // Reset takes back only this run's counts.
-// RUN: %check --modes merged,pool --runs 3 tick=330 -- %t reset
-// RUN: %check --modes merged,pool --runs 3 tick=330 -- %t write-buffer-then-reset
-// RUN: %check --modes merged --runs 2 tick=222 -- %t reset-while-running
+// RUN: %check --modes merged,pool,store --runs 3 tick=330 -- %t reset
+// RUN: %check --modes merged,pool,store --runs 3 tick=330 -- %t write-buffer-then-reset
+// RUN: %check --modes merged,store --runs 2 tick=222 -- %t reset-while-running
 
 // The buffer has only this run's counts, and taking it moves nothing.
 // RUN: %check tick=221 -- %t write-buffer %t.buffer
 // RUN: %counts %t.buffer tick=111
-// RUN: %check --modes pool --runs 2 tick=442 -- %t write-buffer %t.buffer
+// RUN: %check --modes pool,store --runs 2 tick=442 -- %t write-buffer %t.buffer
 // RUN: %counts %t.buffer tick=111
 
 // RUN: rm -rf %t.set && mkdir -p %t.set/plain && cd %t.set

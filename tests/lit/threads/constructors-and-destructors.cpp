@@ -3,8 +3,8 @@
 
 // RUN: %clang_tuned --driver-mode=g++ %frontend -fPIC -ffunction-sections -c %s -o %t.o
 // RUN: %clang_builtin --driver-mode=g++ %frontend %t.o %runtime -fuse-ld=bfd -Wl,--gc-sections -o %t
-// RUN: %check --modes plain,merged,pool %{truth} -- %t
-// RUN: %check --modes plain constructor=1 -- env EXIT_EARLY=1 %t
+// RUN: %check --modes plain,merged,pool,store %{truth} -- %t
+// RUN: %check --modes plain,store constructor=1 -- env EXIT_EARLY=1 %t
 // RUN: %clang_builtin --driver-mode=g++ %frontend %t.o %runtime -fuse-ld=lld -no-pie -Wl,--gc-sections -o %t
 // RUN: %check %{truth} -- %t
 // RUN: %clang_builtin --driver-mode=g++ %frontend %t.o %runtime -static -o %t

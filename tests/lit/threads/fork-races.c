@@ -12,10 +12,10 @@
 // RUN: %check --modes merged -- %t.share gather
 
 // Each child gets the lock and a file of its own, however far a write or a reset had got.
-// RUN: %check --modes pool tick=200 -- %t.threads write-and-reset
+// RUN: %check --modes pool,store tick=200 -- %t.threads write-and-reset
 
 // So does a fork handler that precedes the runtime's.
-// RUN: %check --modes pool tick=3 -- %t.threads write-in-handler
+// RUN: %check --modes pool,store tick=3 -- %t.threads write-in-handler
 
 #ifdef LIBRARY
 

@@ -5,8 +5,8 @@
 
 // Between calls, the tuned code has stored its counts too.
 // RUN: %clang_tuned %frontend %s %runtime -o %t.tuned
-// RUN: %check --modes pool --status=-9 --runs 2 tick=10000 -- %t.tuned
-// RUN: %check --modes pool --status=-9 --runs 2 tick=10000 -- %t.eager
+// RUN: %check --modes pool,store --status=-9 --runs 2 tick=10000 -- %t.tuned
+// RUN: %check --modes pool,store --status=-9 --runs 2 tick=10000 -- %t.eager
 
 #include "support.h"
 #include <sys/mman.h>

@@ -2,7 +2,7 @@
 // RUN: %clang_tuned %frontend -DLIBRARY=loaded -fPIC -shared -fuse-ld=lld %s %runtime -o %t.loaded.so
 // RUN: %clang_tuned %frontend %s %t.linked.so %runtime -rdynamic -o %t
 
-// DEFINE: %{all_modes} = --modes plain,merged,pool,merged-pool
+// DEFINE: %{all_modes} = --modes plain,merged,pool,merged-pool,store
 // DEFINE: %{always} = called_early=2 linked_destructor=1
 
 // RUN: %check %{all_modes} %{always} tick=4000000 linked=4000000 loaded=4000000 \
@@ -16,7 +16,7 @@
 // RUN: %check %{always} loaded=2..1000000000000 -- env LOAD_EARLY=%t.loaded.so %t running-at-exit %t.loaded.so
 
 // A thread that counts before the executable's constructors have run has a file too.
-// RUN: %check --modes pool --status=-9 called_early=2 -- %t killed %t.loaded.so
+// RUN: %check --modes pool,store --status=-9 called_early=2 -- %t killed %t.loaded.so
 
 // Each image keeps its copy of the runtime to itself.
 // RUN: llvm-nm --dynamic %t %t.linked.so %t.loaded.so | FileCheck %s --implicit-check-not=__instrlower

@@ -11,7 +11,7 @@
 // RUN: %clang_tuned %{library} -DOWN_BYTES=4096 -O0 -fuse-ld=lld -o %t.so
 // RUN: %{run}
 // RUN: env INSTRLOWER_OPTIONS=share %clang_without_threads %{library} -DOWN_BYTES=4096 -o %t.so
-// RUN: %check --modes merged work=3000,1200 -- %t %t.so %t.static.so
+// RUN: %check --modes merged,store work=3000,1200 -- %t %t.so %t.static.so
 
 #ifdef LIBRARY
 

@@ -5,7 +5,7 @@
 // RUN: %clang_builtin %frontend -DOTHER=relocating -mllvm -runtime-counter-relocation -c %s -o %t.relocating.o
 // RUN: %clang_tuned %frontend %s %t.without-threads.o %t.builtin.o %t.relocating.o %runtime -o %t
 
-// RUN: %check --modes merged,pool --runs 2 \
+// RUN: %check --modes merged,pool,store --runs 2 \
 // RUN:   tick=400000 builtin=400000 without_threads=20 relocating=20 in_every_object=800040 -- %t threads
 // RUN: %check --modes pool builtin=12 without_threads=12 -- %t fork
 // RUN: %check --modes pool builtin=11 without_threads=11 -- %t daemon

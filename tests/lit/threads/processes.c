@@ -1,6 +1,6 @@
 // RUN: %clang_tuned %frontend %s %runtime -o %t
 
-// RUN: %check --modes pool --files 51 tick=5000000 -- %t at-once
+// RUN: %check --modes pool,store --files 51 tick=5000000 -- %t at-once
 
 // A tool like `ps` can keep a dead process's mappings, and so its file, for a moment.
 // There are fewer runs under qemu, which is slow to start.
@@ -12,8 +12,8 @@
 // RUN: %counts %t.profiles/pool/p-*-1.profraw before=0 inlined=1
 
 // RUN: %check --modes pool before=1000 tick=9000000 -- %t fork
-// RUN: %check --modes pool --files 1 before=1000 tick=1 -- %t exec
-// RUN: %check --modes pool before=1000 tick=2 -- %t vfork
+// RUN: %check --modes pool,store --files 1 before=1000 tick=1 -- %t exec
+// RUN: %check --modes pool,store before=1000 tick=2 -- %t vfork
 // RUN: %check --modes pool before=1000 tick=8000000 -- %t daemon
 
 // Without %c a child inherits the counts so far, as it does with the built-in lowering.
@@ -27,7 +27,7 @@
 // Two builds never share a file, even where their records agree and they have no build ID.
 // RUN: %clang_tuned %frontend -DSTATUS=7 -Wl,--build-id=none %s %runtime -o %t.seven
 // RUN: %clang_tuned %frontend -DSTATUS=9 -Wl,--build-id=none %s %runtime -o %t.nine
-// RUN: %check --modes merged-pool --files 2 --status 7 tick=3 -- sh -c "%t.seven once; %t.nine once; %t.seven once"
+// RUN: %check --modes merged-pool,store --files 2 --status 7 tick=3 -- sh -c "%t.seven once; %t.nine once; %t.seven once"
 
 #include "support.h"
 

@@ -5,7 +5,7 @@
 
 // RUN: %{rustc} -o %t
 // RUN: %check --files 5 tick=4000000 dropped=4 -- %t
-// RUN: %check --modes pool --status=-6 tick=4000000 dropped=4 -- %t abort
+// RUN: %check --modes pool,store --status=-6 tick=4000000 dropped=4 -- %t abort
 
 // RUN: %{rustc} -Zunstable-options -Clinker-features=-lld -Cpanic=abort -o %t
 // RUN: %check tick=4000000 dropped=4 -- %t

@@ -5,7 +5,7 @@
 // DEFINE: %{pool} = %check --modes pool
 
 // The runtime makes only the system calls that the manual lists.
-// RUN: %check --modes pool --runs 2 --files 4 tick=6000000 -- %t only-listed %S/../../../docs/runtime.md
+// RUN: %check --modes pool,store --runs 2 --files 4 tick=6000000 -- %t only-listed %S/../../../docs/runtime.md
 
 // Whatever these answer, threads do not share a slab.
 // RUN: %check tick=3000000 -- %t fail gettid 1
@@ -26,7 +26,7 @@
 // RUN:   --files 1 tick=3000000 -- %t fail openat 13
 // RUN: %{pool} --warning "counts stay in memory.*allow the runtime's system calls" tick=3000000 \
 // RUN:   -- %t fail mremap 38
-// RUN: %check --warning "cannot follow the constructors.*allow mprotect" tick=0 -- %t early mprotect 1
+// RUN: %check --modes plain,pool --warning "cannot follow the constructors.*allow mprotect" tick=0 -- %t early mprotect 1
 
 #include "support.h"
 #include <linux/filter.h>
@@ -46,7 +46,7 @@ static const struct {
     CALL(getpid),        CALL(gettid),    CALL(linkat),    CALL(mkdirat),        CALL(mmap),
     CALL(mremap),        CALL(munmap),    CALL(nanosleep), CALL(newfstatat),     CALL(openat),
     CALL(renameat2),     CALL(unlinkat),  CALL(write),     CALL(rt_sigprocmask),
-    CALL(mprotect),
+    CALL(mprotect),      CALL(prctl),
 };
 // What glibc needs to run threads and to exit.
 static const int own_calls[] = {SYS_futex, SYS_exit, SYS_exit_group, SYS_madvise};

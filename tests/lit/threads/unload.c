@@ -9,12 +9,12 @@
 // RUN: %check --modes pool --files 2 work=2 -- %t unmapped %t.so
 
 // Any library unmaps what another left, whichever threads load them.
-// RUN: %check --modes merged,pool work=300 -- %t take-turns %t.so %t.other.so
+// RUN: %check --modes merged,pool,store work=300 -- %t take-turns %t.so %t.other.so
 
 // At exit, a library that another's constructor loaded takes it for dlclose. A thread is inside one of
 // its functions, and a later exit handler calls it again.
 // RUN: %check --modes merged work=1 spin=1 -- env LOAD_EARLY=%t.so %t exit %t.so
-// RUN: %check --modes pool work=2 spin=1 -- env LOAD_EARLY=%t.so %t exit %t.so
+// RUN: %check --modes pool,store work=2 spin=1 -- env LOAD_EARLY=%t.so %t exit %t.so
 
 #ifdef LIBRARY
 

@@ -1,5 +1,5 @@
 // Three threads that each do something that the others do not. With an argument, the program resets
-// its counters after the first two.
+// its counters after the first two. With KILLED in the environment, it ends by SIGKILL.
 #include "support.h"
 
 void __llvm_profile_reset_counters(void);
@@ -45,4 +45,6 @@ int main(int argc, char **argv) {
   // This is not the first time that it runs, though it is on this thread.
   if (argc == 1)
     decide(0, 0);
+  if (getenv("KILLED"))
+    raise(SIGKILL);
 }
