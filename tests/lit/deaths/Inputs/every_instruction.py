@@ -4,12 +4,18 @@ Stops a program after every instruction, and demands that no count which llvm-co
 negative. Where the built-in lowering makes one negative, ours must not make it any lower.
 With --longest-wrap=N, nor may it last for over N instructions where the built-in's lasts for few.
 
+Under `threads` and `share` it also kills the program at a few instructions, with a store. That must
+then give the very counts that were checked for those instructions.
+
 PROGRAM is a source file that calls `step_through`, or with --seeds the suffix of random ones.
 """
 
 import argparse
+import hashlib
 import itertools
 import json
+import random
+import re
 import struct
 import subprocess
 import sys
@@ -18,11 +24,13 @@ from pathlib import Path
 
 import derived
 import stepped_programs
+import stores
 from compare import execute
 
 STEPPER = Path(__file__).resolve().with_name("stepper.c")
 # What `llvm-cov export` prints for a count that has wrapped.
 WRAPPED = 2**63 - 1
+KILLS = 3
 
 
 def build(settings, source, options):
@@ -43,6 +51,10 @@ def build(settings, source, options):
     execute([*command, str(source), "-o", "a.out"], settings.work, **variables)
 
 
+def name_hash(name):
+    return int.from_bytes(hashlib.md5(name.encode()).digest()[:8], "little")
+
+
 class Run:
     """Every profile that the program in `work` passes through."""
 
@@ -50,9 +62,9 @@ class Run:
         self.work = work
         output = subprocess.check_output("./a.out", cwd=work, env={"LLVM_PROFILE_FILE": "end"})
         (size,) = struct.unpack_from("<Q", output)
-        stops = list(struct.iter_unpack(f"<Q{size}s", output[8:]))
-        self.profiles = [raw for _, raw in stops]
-        self.lifetimes = [end - start for (start, _), (end, _) in itertools.pairwise(stops)]
+        stops = list(struct.iter_unpack(f"<3Q{size}s", output[8:]))
+        instructions, self.own_instructions, self.progress, self.profiles = zip(*stops, strict=True)
+        self.lifetimes = [end - start for start, end in itertools.pairwise(instructions)]
         execute(["llvm-objcopy", "--dump-section=__llvm_covfun=covfun", "a.out", "copy"], work)
         self.formulas = derived.read_formulas((work / "covfun").read_bytes())
         places = derived.counter_places(self.profiles[0])
@@ -64,6 +76,30 @@ class Run:
             for function, place in self.places.items()
             for formula, value in derived.evaluate(self.formulas[function], raw[place]).items()
         }
+
+    def counters(self, raw):
+        """Each counter's value, by the hash of its function's name and its index."""
+        return {
+            (name, index): value
+            for (name, _), place in self.places.items()
+            for index, value in enumerate(memoryview(raw[place]).cast("q"))
+        }
+
+    def confirm_store(self, kills):
+        """Demands that a store has the sum of the profiles at which runs were killed."""
+        store, expected = stores.Store(self.work / "store"), Counter()
+        # Stepping is slow, and later rounds of a program run the same code again.
+        for stop in random.Random(len(self.profiles)).sample(range(len(self.profiles) // 3), kills):
+            variables = {**store.variables, "KILL_AT": str(self.own_instructions[stop])}
+            execute(["./a.out"], self.work, -9, **variables)
+            expected.update(self.counters(self.profiles[stop]))
+        store.check_used()
+        record = r"^(\S+)\n# Func Hash:\n\d+\n# Num Counters:\n\d+\n.*\n((?:\d+\n)+)"
+        actual = Counter()
+        for name, values in re.findall(record, stores.merge(store.path, "--text"), re.MULTILINE):
+            actual.update({(name_hash(name), i): int(n) for i, n in enumerate(values.split())})
+        wrong = {key: (actual[key], n) for key, n in expected.items() if actual[key] != n}
+        assert any(expected.values()) and not wrong, f"{store.path}: {wrong}"
 
     def negative_counts(self):
         """The lowest value of each count that is ever negative, with a profile that has it."""
@@ -130,6 +166,8 @@ def check(settings, source):
         longest = settings.longest_wrap
         if longest and (wraps := ours.long_wraps(longest) - builtin.long_wraps(longest // 2)):
             sys.exit(f"{label}: {wraps} stay negative")
+        if options in ("threads", "share"):
+            ours.confirm_store(KILLS)
         print(f"{label}: {len(ours.profiles)} profiles")
 
 
