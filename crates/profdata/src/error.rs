@@ -75,7 +75,10 @@ pub enum ReadError {
     #[error("too large: {0}")]
     TooLarge(&'static str),
     /// A store's run file needs a build file that is missing or bad.
-    #[error("its build file {}: {cause}", path.display())]
+    #[error(
+        "its build file {}: {cause}; without that file, the next run of the program writes it again",
+        path.display()
+    )]
     Build {
         /// Where the build file should be.
         path: PathBuf,

@@ -5,8 +5,8 @@
 
 // RUN: %clang_builtin %frontend -fcoverage-mapping -O0 %s -o %t.builtin
 // RUN: %build_all -fcoverage-mapping %s -o %t.BUILD
-// RUN: %{forks} threads-O0,share-O2 exit _exit exec kill daemon grandchild second-thread loop
-// RUN: %if !qemu %{ %{forks} threads-O2,share-O0 exec loop %}
+// RUN: %{forks} threads-O0,share-O2 exit _exit exec kill daemon double-fork grandchild second-thread loop
+// RUN: %if !qemu %{ %{forks} threads-O2,share-O0 exec loop double-fork %}
 
 // RUN: %if !qemu %{ \
 // RUN:   %clang_builtin %frontend -fcoverage-mapping -O0 --driver-mode=g++ -xc++ %s -o %t.builtin && \
@@ -88,6 +88,16 @@ static int run_program(int detach) {
   return 1;   // @never
 }
 
+static int become_daemon(void) {
+  if (fork())
+    _exit(0);
+  if (setsid() < 0)
+    return -1; // @never
+  if (fork())
+    _exit(0);
+  return 0;
+}
+
 static void *spawn_on_thread(void *unused) {
   pid_t parent = getpid();
   if (spawn(0))
@@ -103,6 +113,8 @@ int main(int argc, char **argv) {
   sink = run_program(0);
   if (is("daemon"))
     sink = daemon(1, 1);
+  if (is("double-fork") && become_daemon() < 0)
+    return 1; // @never
   if (is("second-thread"))
     join(start(spawn_on_thread));
   else

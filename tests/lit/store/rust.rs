@@ -8,7 +8,7 @@
 // RUN: env INSTRLOWER_OPTIONS=threads %{ours} -o %t.threads-O0
 // RUN: env INSTRLOWER_OPTIONS=share %{ours} -O -o %t.share-O2
 
-// RUN: %python %S/Inputs/forks.py %s %t threads-O0,share-O2 return exit
+// RUN: %python %S/Inputs/forks.py %s %t threads-O0,share-O2 return exit daemon
 // RUN: %check_two --status=-9 tick=3001 left=0 -- %t.BUILD blocked
 
 // A library, which a C program loads and unloads.
@@ -25,6 +25,7 @@ unsafe extern "C" {
     fn fork() -> i32;
     fn wait(status: *mut i32) -> i32;
     fn close(descriptor: i32) -> i32;
+    fn daemon(keep_directory: i32, keep_descriptors: i32) -> i32;
     safe fn raise(signal: i32) -> i32;
 }
 
@@ -72,6 +73,9 @@ fn main() {
     tick();
     if scenario == "blocked" {
         serve(); // @never
+    }
+    if scenario == "daemon" && unsafe { daemon(1, 1) } != 0 {
+        left(); // @never
     }
     if split() {
         tick(); // @runs

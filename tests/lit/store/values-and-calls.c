@@ -11,6 +11,9 @@
 // ALL: target_a, 20 ]
 // ALL: target_b, 10 ]
 
+// LLVM has written its profile when a destructor runs, so a reset there takes nothing back.
+// RUN: %check_store call=30 -- %t aabR && %{targets}=ALL
+
 // RUN: %check_store --status=-9 call=20 -- %t awbk && %{targets}=FIRST
 // FIRST: target_a, 10 ]
 
@@ -36,6 +39,13 @@ COUNTED(target_b)
 
 __attribute__((noinline)) void call(void (*volatile target)(void)) { target(); }
 
+static int resets_at_exit;
+
+__attribute__((destructor)) static void at_exit(void) {
+  if (resets_at_exit)
+    __llvm_profile_reset_counters();
+}
+
 int main(int argc, char **argv) {
   char **commands = argv + 2;
   for (char *step = argv[1]; *step; step++) {
@@ -47,6 +57,8 @@ int main(int argc, char **argv) {
       ENSURE(system(*commands++) == 0);
     else if (*step == 'r')
       __llvm_profile_reset_counters();
+    else if (*step == 'R')
+      resets_at_exit = 1;
     else if (*step == 'k')
       raise(SIGKILL);
     else

@@ -5,7 +5,7 @@
 
 // RUN: %clang_tuned %frontend -DLIBRARY -fPIC -shared %s %runtime -o %t.so
 // RUN: %build_three_ways %s
-// RUN: %check --modes merged,pool work=1000 -- %t.threads unload %t.so
+// RUN: %check --modes merged,pool,store work=1000 -- %t.threads unload %t.so
 
 // Each child inherits exact counts, however far a gather had got.
 // RUN: %check --modes merged -- %t.threads gather
@@ -16,6 +16,9 @@
 
 // So does a fork handler that precedes the runtime's.
 // RUN: %check --modes pool,store tick=3 -- %t.threads write-in-handler
+
+// A child that is born while its parent exits keeps its counts.
+// RUN: %check --modes store tick=2 -- %t.threads exit
 
 #ifdef LIBRARY
 
@@ -81,7 +84,19 @@ UNCOUNTED static void *write_until_done(void *unused) {
 UNCOUNTED static void write_file(void) { ENSURE(__llvm_profile_write_file() == 0); }
 UNCOUNTED static void tick_and_write(void) { tick(), write_file(); }
 
+UNCOUNTED static void *fork_and_tick(void *unused) {
+  if (fork() == 0)
+    tick(), _exit(0);
+  meet();
+  return NULL;
+}
+
+// The runtime's fork handler precedes the first of these, and its last exit handler the second.
+UNCOUNTED static void let_exit_begin(void) { meet(), meet(); }
+UNCOUNTED static void let_fork_end(int status, void *unused) { meet(), meet(); }
+
 UNCOUNTED static void early(int argc, char **argv) {
+  SCENARIO("exit") pthread_atfork(let_exit_begin, NULL, NULL), on_exit(let_fork_end, NULL);
   SCENARIO("write-in-handler") pthread_atfork(NULL, NULL, write_file);
 }
 __attribute__((section(".preinit_array"), used)) static void (*preinit)(int, char **) = early;
@@ -106,6 +121,7 @@ UNCOUNTED int main(int argc, char **argv) {
   SCENARIO("gather") fork_beside(gather_until_done, 300, check_counts), printf("branches=%ld\n", rounds);
   SCENARIO("write-and-reset") fork_beside(write_until_done, 200, tick_and_write);
   SCENARIO("write-in-handler") fork_beside(write_until_done, 3, tick_and_write);
+  SCENARIO("exit") tick(), expect_at_meeting(2), start(fork_and_tick), meet();
   SCENARIO("unload") {
     pthread_t forker = start(fork_until_done);
     for (int i = 0; i < 1000; i++) {

@@ -54,10 +54,11 @@ super::words! {
         taken,
         /// For the runtime alone: the number of forked processes so far.
         forks,
-        /// For the runtime alone: the number of processes that have begun, and not exited normally.
+        /// For the runtime alone: the number of processes that have not exited normally, and of those
+        /// that are about to begin.
         unfinished,
-        /// For the runtime alone: not 0 once a process has warned that there is no room.
-        has_warned,
+        /// For the runtime alone: a bit for each kind of warning that a process has given.
+        warnings,
     }
 }
 
@@ -71,7 +72,7 @@ impl Header {
 /// What a block holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// A process. Its block is linked before its others, and `detail` is its process ID.
+    /// A process. Its block is linked before its others, and `detail` is a [`ProcessDetail`].
     ///
     /// The contents are what the thread that forked it had counted by then, with what that had
     /// inherited in turn, as a [packed](super::packed) window. Only its sums mean anything: not its
@@ -95,6 +96,28 @@ impl Kind {
     }
 }
 
+/// The `detail` of a [`Kind::Process`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ProcessDetail {
+    /// Its process ID.
+    pub id: u32,
+    /// The number of the process that forked it, or 0.
+    pub parent: u64,
+}
+
+impl ProcessDetail {
+    /// The parent is in the upper half.
+    pub fn to_word(self) -> u64 {
+        self.parent << 32 | u64::from(self.id)
+    }
+
+    /// The reverse of [`Self::to_word`].
+    pub fn from_word(word: u64) -> Self {
+        let (id, parent) = (word as u32, word >> 32);
+        Self { id, parent }
+    }
+}
+
 /// In the `state` of a [`Kind::Process`]: it has exited normally, or has unloaded the image.
 pub const EXITED: u64 = 1;
 /// In the `state` of a [`Kind::Process`]: a reset has dropped what it inherited.
@@ -102,6 +125,8 @@ pub const DISINHERITED: u64 = 2;
 /// In the `state` of a [`Kind::Process`]: it has asked for its profile to be written. Like [`EXITED`],
 /// this makes all of its inheritance count, and says that its value profiles have been saved.
 pub const WRITTEN: u64 = 4;
+/// In the `state` of a [`Kind::Process`]: it has outlived its parent or left its session, as a daemon does.
+pub const DETACHED: u64 = 8;
 
 super::words! {
     /// The start of a block. No two blocks overlap, and they are listed in no order of position.
@@ -120,7 +145,7 @@ super::words! {
         checksum,
         /// [`Checked`](super::Checked): the offset of the block that was linked before it, or 0.
         previous,
-        /// [`Checked`](super::Checked): any of [`EXITED`], [`DISINHERITED`] and [`WRITTEN`].
+        /// [`Checked`](super::Checked): any of [`EXITED`], [`DISINHERITED`], [`WRITTEN`] and [`DETACHED`].
         state,
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use instrlower_format::store::Checked;
 use instrlower_format::store::run::{
-    self, DISINHERITED, EXITED, Header, Kind, MAX_PATH_SIZE, WRITTEN,
+    self, DETACHED, DISINHERITED, EXITED, Header, Kind, MAX_PATH_SIZE, ProcessDetail, WRITTEN,
 };
 
 use super::{FileKind, HEADER, file};
@@ -38,6 +38,20 @@ pub(super) struct Process {
 }
 
 impl Process {
+    pub fn detail(&self) -> ProcessDetail {
+        ProcessDetail::from_word(self.own.fields.detail)
+    }
+
+    /// Those with what its threads counted.
+    pub fn windows(&self) -> impl Iterator<Item = &Block> {
+        self.blocks.iter().filter(|it| it.kind != Kind::Values)
+    }
+
+    /// The block with what it inherited, if anything is left of that.
+    pub fn inheritance(&self) -> Option<&Block> {
+        (!self.own.contents.is_empty() && !self.has_state(DISINHERITED)).then_some(&self.own)
+    }
+
     pub fn has_state(&self, flag: u64) -> bool {
         self.own.state & flag != 0
     }
@@ -183,7 +197,7 @@ impl Walk<'_> {
         let kind = Kind::from_word(fields.kind)
             .ok_or_else(|| bad(&format!("is of an unknown kind, {}", fields.kind)))?;
         let state = (Checked::decode(fields.state).ok())
-            .filter(|state| state & !(EXITED | DISINHERITED | WRITTEN) == 0)
+            .filter(|state| state & !(EXITED | DISINHERITED | WRITTEN | DETACHED) == 0)
             .ok_or_else(|| bad("has a damaged state"))?;
 
         let start = offset.checked_add(fields.contents_offset);

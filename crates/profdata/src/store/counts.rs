@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use foldhash::{HashMap, HashSet};
-use instrlower_format::store::run::{DISINHERITED, Kind};
+use instrlower_format::store::run::{DETACHED, Kind};
 
 use super::blocks::{Block, Listing, Process};
 use super::build::Build;
@@ -45,8 +45,13 @@ impl Counts {
                 timestamps: HashMap::default(),
             },
         };
-        for process in listing.processes.values() {
-            adder.add_process(process)?;
+        let successors = successors(listing);
+        for (number, process) in &listing.processes {
+            let parent = process.detail().parent;
+            let predecessor =
+                (successors.get(&parent) == Some(number)).then(|| &listing.processes[&parent]);
+            let inherits_all = process.has_saved() || successors.contains_key(number);
+            adder.add_process(process, inherits_all, predecessor)?;
         }
         let mut counts = adder.counts;
         adder.windows.finish(&mut |entry| counts.add(entry));
@@ -104,6 +109,16 @@ impl Counts {
     }
 }
 
+/// For each process that has died without saving, the daemon that goes on in its place, if any.
+fn successors(listing: &Listing) -> HashMap<u64, u64> {
+    let has_died = |number: &u64| (listing.processes.get(number)).is_some_and(|it| !it.has_saved());
+    (listing.processes.iter())
+        .filter(|(_, child)| child.has_state(DETACHED))
+        .map(|(&number, child)| (child.detail().parent, number))
+        .filter(|(parent, number)| parent < number && has_died(parent))
+        .collect()
+}
+
 struct Adder<'a> {
     build: &'a Build,
     windows: Windows<'a>,
@@ -115,13 +130,21 @@ struct Adder<'a> {
 }
 
 impl Adder<'_> {
-    fn add_process(&mut self, process: &Process) -> Result<(), ReadError> {
-        let inherits = !process.own.contents.is_empty() && !process.has_state(DISINHERITED);
-        // Many children only run another program. One that has saved nothing therefore repeats
-        // its parent's counts only in the functions where its own would be unbalanced without them.
-        let inherits_in_part = inherits && !process.has_saved();
+    /// Many children only run another program. So unless `inherits_all`, a process repeats its parent's
+    /// counts only in the functions where its own would be unbalanced without them.
+    ///
+    /// A `predecessor` never left the functions in which it counted nothing after the fork. Its
+    /// counts in those are the ones that this process goes on from, and so they are not repeated.
+    fn add_process(
+        &mut self,
+        process: &Process,
+        inherits_all: bool,
+        predecessor: Option<&Process>,
+    ) -> Result<(), ReadError> {
+        let inheritance = process.inheritance();
+        let inherits_in_part = inheritance.is_some() && !inherits_all;
         let mut own_counters = HashSet::default();
-        for block in process.blocks.iter().filter(|it| it.kind != Kind::Values) {
+        for block in process.windows() {
             self.read_window(block, |counts, entry| {
                 if inherits_in_part && let Entry::Sum { index, .. } = entry {
                     own_counters.insert(index as u64);
@@ -129,21 +152,45 @@ impl Adder<'_> {
                 counts.add(entry);
             })?;
         }
-        if !inherits || (inherits_in_part && own_counters.is_empty()) {
+        let Some(inheritance) = inheritance.filter(|_| inherits_all || !own_counters.is_empty())
+        else {
             return Ok(());
-        }
-        let records = &self.build.records_by_counter;
-        let own_functions = records.find_all(own_counters);
-        let is_inherited = |index: usize| {
-            !inherits_in_part
-                || (records.find(index as u64))
-                    .is_some_and(|function| own_functions.binary_search(&function).is_ok())
         };
-        self.read_window(&process.own, |counts, entry| {
+        let records = &self.build.records_by_counter;
+        // A function must be in each of these lists.
+        let mut lists = Vec::from_iter(inherits_in_part.then(|| records.find_all(own_counters)));
+        if let Some(parent) = predecessor {
+            lists.push(records.find_all(self.changed_since_fork(parent, inheritance)?));
+        }
+        let is_inherited = |index: usize| {
+            lists.iter().all(|functions| {
+                (records.find(index as u64)).is_some_and(|it| functions.binary_search(&it).is_ok())
+            })
+        };
+        self.read_window(inheritance, |counts, entry| {
             if matches!(entry, Entry::Sum { index, .. } if is_inherited(index)) {
                 counts.add(entry);
             }
         })
+    }
+
+    /// The counters in which `parent` differs from what a child inherited from it.
+    fn changed_since_fork(
+        &mut self,
+        parent: &Process,
+        inherited: &Block,
+    ) -> Result<HashSet<u64>, ReadError> {
+        let mut differences = HashMap::<u64, i128>::default();
+        let gains = parent.windows().chain(parent.inheritance());
+        for (block, sign) in gains.map(|block| (block, 1)).chain([(inherited, -1)]) {
+            self.read_window(block, |_, entry| {
+                if let Entry::Sum { index, count } = entry {
+                    *differences.entry(index as u64).or_default() += sign * i128::from(count);
+                }
+            })?;
+        }
+        differences.retain(|_, difference| *difference != 0);
+        Ok(differences.into_keys().collect())
     }
 
     /// Visits the entries of a block's window, with sums in place of its group counters.

@@ -65,7 +65,7 @@ fn lacks_values(listing: &Listing) -> bool {
 
 fn describe(listing: &Listing) -> Run {
     let process = |process: &blocks::Process| Process {
-        id: process.own.fields.detail,
+        id: process.detail().id.into(),
         exited: process.has_state(EXITED),
     };
     let children = listing.processes.range(FIRST_PROCESS + 1..);

@@ -4,7 +4,7 @@ use core::arch::{asm, global_asm};
 
 use instrlower_format::symbol;
 
-use super::assembly::hidden_function;
+use super::assembly::{hidden_function, relay_code};
 
 /// Returns the result, or an error number negated.
 ///
@@ -74,6 +74,38 @@ macro_rules! jump {
     };
 }
 pub(crate) use jump;
+
+relay_code!(
+    r#"
+    stp x29, x30, [sp, #-32]!
+    mov x29, sp
+    str x19, [sp, #16]
+    ldr x0, 9f
+2:  ldaxr x1, [x0]
+    add x1, x1, #1
+    stlxr w2, x1, [x0]
+    cbnz w2, 2b
+    add x19, x0, #8
+3:  ldar x19, [x19]
+    cbz x19, 4f
+    ldr x0, [x19, #8]
+    blr x0
+    b 3b
+4:  ldr x0, 9f
+5:  ldaxr x1, [x0]
+    sub x1, x1, #1
+    stlxr w2, x1, [x0]
+    cbnz w2, 5b
+    ldr x19, [sp, #16]
+    ldp x29, x30, [sp], #32
+    ret
+    "#,
+    r#"
+    ldr x0, 9f
+    str xzr, [x0]
+    ret
+    "#
+);
 
 /// Returns Valgrind's answer, or 0.
 pub fn valgrind_request(request: &[usize; 6]) -> usize {

@@ -9,6 +9,7 @@
 //! | `jump!` | the assembly for a tail call |
 //! | `claim_entry!` | the code through which a function that counts calls the runtime |
 //! | `__instrlower_call_on_stack` | a function that calls another on a different stack |
+//! | `RELAY_CODE` | the fork handlers of `os::fork_relay` |
 //! | `prefetch` | a hint that memory is about to be read |
 //! | `valgrind_request` | the instructions that talk to Valgrind, and otherwise do nothing |
 //! | `memcpy`, `memset`, `bcmp`, `strlen` | local symbols, for compiled Rust to call |
@@ -27,7 +28,9 @@
 compile_error!("the threads runtime supports only x86-64 and AArch64 Linux with glibc");
 
 mod assembly;
-pub(crate) use assembly::{call_on_stack, hidden_function, hidden_words};
+pub(crate) use assembly::{
+    RELAY_CHILD_OFFSET, RELAY_CODE, RELAY_SIZE, call_on_stack, hidden_function, hidden_words,
+};
 
 #[cfg(target_arch = "aarch64")]
 mod aarch64;

@@ -18,8 +18,8 @@ use crate::image::{IMAGE, stock};
 use crate::os::memory::Mapping;
 use crate::os::report::Warning;
 use crate::os::text::Text;
-use crate::pool::{self, Pool, Trouble, pattern};
-use crate::slab::{Lock, locked, registry};
+use crate::pool::{self, Pool, pattern};
+use crate::slab::{Lock, Trouble, locked, registry};
 
 /// Who has given the stock runtime its pattern.
 #[derive(Clone, Copy, PartialEq)]

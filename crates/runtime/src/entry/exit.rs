@@ -87,9 +87,9 @@ pub extern "C" fn after_destructors() {
         return;
     }
     keeping_errno(|| {
+        fork::leave_relay();
         finish();
         if unload::is_under_way() {
-            fork::wait_for_handlers();
             unload::finish();
         }
     });

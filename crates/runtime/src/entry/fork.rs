@@ -4,36 +4,30 @@
 //! handlers run in between, and may wait for other threads or set the mask. The child instead repairs
 //! whatever another thread was doing.
 
-use core::sync::atomic::AtomicUsize;
-use core::sync::atomic::Ordering::{AcqRel, Acquire, Release};
-
 use super::{gather, unload};
 use crate::image::stock;
+use crate::os::fork_relay::Subscription;
 use crate::os::signals::with_signals_blocked;
-use crate::os::{glibc, stack, thread};
+use crate::os::{glibc, stack};
 use crate::pool;
 use crate::slab::{locked, registry};
 
-/// How many threads are in `before`.
-static RUNNING_HANDLERS: AtomicUsize = AtomicUsize::new(0);
+static SUBSCRIPTION: Subscription = Subscription::new(before);
 
 /// `dlclose` does not wait for a handler that another thread is running. So a library that can be
 /// unloaded has one only in the child, where there is no other thread. A store cannot do without the
-/// other, and makes do with `wait_for_handlers`.
+/// other, and has the relay call it.
 pub fn register_handlers() {
-    let has_both = !unload::is_possible() || pool::store().is_some();
-    glibc::at_fork(has_both.then_some(before), in_child);
+    let is_direct = !unload::is_possible() || (pool::store().is_some() && !SUBSCRIPTION.begin());
+    glibc::at_fork(is_direct.then_some(before), in_child);
 }
 
-/// For an image that is being unloaded, once glibc has forgotten its handlers.
-pub fn wait_for_handlers() {
-    while RUNNING_HANDLERS.load(Acquire) != 0 {
-        thread::pause_briefly();
-    }
+/// For a library's last destructor.
+pub fn leave_relay() {
+    SUBSCRIPTION.end();
 }
 
 extern "C" fn before() {
-    RUNNING_HANDLERS.fetch_add(1, AcqRel);
     if let Some(store) = pool::store() {
         locked(|lock| store.before_fork(lock));
     } else if let Some(pool) = pool::current() {
@@ -46,7 +40,6 @@ extern "C" fn before() {
     } else if stock::is_continuous() {
         locked(gather::into_stock_counters);
     }
-    RUNNING_HANDLERS.fetch_sub(1, AcqRel);
 }
 
 extern "C" fn in_child() {
@@ -54,7 +47,6 @@ extern "C" fn in_child() {
         // SAFETY: a new child has one thread.
         let lock = unsafe { registry::inherit_lock() };
         stack::free_reserve_after_fork();
-        RUNNING_HANDLERS.store(0, Release);
         match pool::current() {
             // SAFETY: as above.
             Some(pool) => unsafe { pool.part_from_parent(&lock) },

@@ -16,6 +16,7 @@ use crate::os::signals::with_signals_blocked;
 use crate::os::{Result, glibc};
 use crate::pool::{self, Pool};
 use crate::slab::{FileSlab, Lock, MemorySlab, Slab, biases, locked, registry};
+use crate::store::Store;
 
 fn slabs_in_memory(lock: &Lock) -> impl Iterator<Item = MemorySlab> {
     registry::entries().filter_map(|entry| entry.in_memory(lock))
@@ -62,13 +63,12 @@ pub fn into_pool_at_exit(lock: &Lock, pool: &Pool) {
         };
         registry::entries().any(|entry| entry.with_file(lock, save));
     }
-    pool.save_values(lock);
+    pool.store().inspect(|store| store.begin_exit(lock));
 }
 
 /// Puts all that has been counted so far in files, and beyond the reach of a reset.
 pub fn write_to_pool(lock: &Lock, pool: &Pool) -> bool {
-    let is_saved = into_pool(lock, pool) & pool.save_values(lock);
-    pool.store().inspect(|store| store.mark_as_written(lock));
+    let is_saved = into_pool(lock, pool) & pool.store().is_none_or(|store| store.write(lock));
     for entry in registry::entries() {
         entry.with_file(lock, FileSlab::mark_as_written);
     }
@@ -138,6 +138,12 @@ pub fn discard_pending_in_memory(lock: &Lock) {
 }
 
 pub fn reset(lock: &Lock) {
+    // LLVM has written its profile by now, so a destructor's reset takes nothing back.
+    if let Some(pool) = pool::current()
+        && pool.store().is_some_and(Store::is_exiting)
+    {
+        write_to_pool(lock, pool);
+    }
     discard_pending_in_memory(lock);
     for entry in registry::entries() {
         entry.with_file(lock, FileSlab::reset);

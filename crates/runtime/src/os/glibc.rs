@@ -52,6 +52,15 @@ pub fn at_fork(before: Option<Handler>, in_child: Handler) {
     unsafe { __register_atfork(before, None, in_child, __dso_handle) };
 }
 
+/// Like `at_fork`, but for the rest of the process's life.
+///
+/// # Safety
+/// The handlers must stay mapped that long.
+pub unsafe fn at_every_fork(before: Handler, in_child: Handler) -> bool {
+    // SAFETY: the caller answers for the handlers.
+    unsafe { __register_atfork(Some(before), None, in_child, ptr::null()) == 0 }
+}
+
 /// Keeps other threads from forking meanwhile, by the lock on the list of streams. `fork` takes that
 /// only once all of its handlers have run, and frees it in the child. `fopen` and `exit` take it too.
 pub fn delaying_forks<T>(work: impl FnOnce() -> T) -> T {

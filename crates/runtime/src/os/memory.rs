@@ -1,5 +1,6 @@
 //! Mappings, and views of memory that other threads may be writing.
 
+use core::mem::ManuallyDrop;
 use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
@@ -8,12 +9,13 @@ use core::{mem, ptr, slice};
 use linux_raw_sys::general::{
     __NR_madvise, __NR_mmap, __NR_mprotect, __NR_mremap, __NR_munmap, MADV_POPULATE_WRITE,
     MADV_RANDOM, MAP_ANONYMOUS, MAP_FIXED, MAP_NORESERVE, MAP_PRIVATE, MAP_SHARED, MREMAP_FIXED,
-    MREMAP_MAYMOVE, PROT_NONE, PROT_READ, PROT_WRITE,
+    MREMAP_MAYMOVE, PROT_EXEC, PROT_NONE, PROT_READ, PROT_WRITE,
 };
 
 use super::file::File;
 use super::glibc;
 use super::syscall::{Errno, Result, syscall};
+use crate::arch;
 
 const READ_WRITE: u32 = PROT_READ | PROT_WRITE;
 const ZEROED: u32 = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
@@ -164,6 +166,12 @@ impl Mapping {
 
     /// The caller must know that the file reaches into the last page.
     pub fn shared(file: &File, offset: usize, len: usize) -> Result<Self> {
+        // Valgrind 3.19 counts a file's mappings, forgets one that is moved, and aborts when its
+        // count would fall below 0. One that is never unmapped makes up for that.
+        const RUNNING_ON_VALGRIND: usize = 0x1001;
+        if arch::valgrind_request(&[RUNNING_ON_VALGRIND, 0, 0, 0, 0, 0]) != 0 {
+            mem::forget(Self::new(1, PROT_NONE, MAP_PRIVATE, file.descriptor(), 0));
+        }
         Self::new(len, READ_WRITE, MAP_SHARED, file.descriptor(), offset)
     }
 
@@ -193,9 +201,36 @@ impl Mapping {
         unsafe { View::new(start, len) }
     }
 
+    /// Makes the pages executable and read-only, and keeps them for good. Returns their address.
+    pub fn leak_as_code(self) -> Result<usize> {
+        let arguments = [self.start, self.len, (PROT_READ | PROT_EXEC) as usize];
+        // SAFETY: this value owns the pages, and no view of them outlives it.
+        unsafe { syscall(__NR_mprotect, arguments) }?;
+        Ok(ManuallyDrop::new(self).start)
+    }
+
     /// A second mapping of the file that `pages` shows, which needs no descriptor. It starts `offset`
     /// bytes after them. Both numbers are whole pages, and the file must reach that far.
-    pub fn alias(pages: View, offset: usize, len: usize) -> Result<Self> {
+    pub fn alias(pages: View, mut offset: usize, len: usize) -> Result<Self> {
+        // The kernel maps all that lies between, if only for a moment. Where a limit on address space
+        // or on locked memory forbids that, shorter steps lead there.
+        let (mut step, mut reached) = (offset, None::<Self>);
+        loop {
+            let from = reached.as_ref().map_or(pages, Self::view);
+            step = step.min(offset);
+            let is_last = step == offset;
+            match Self::alias_in_one_step(from, step, if is_last { len } else { page_size() }) {
+                Ok(alias) if is_last => return Ok(alias),
+                Ok(alias) => (offset, reached) = (offset - step, Some(alias)),
+                Err(Errno::NO_MEMORY | Errno::WOULD_BLOCK) if step > 16 * page_size() => {
+                    step = (step / 2).next_multiple_of(page_size());
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    fn alias_in_one_step(pages: View, offset: usize, len: usize) -> Result<Self> {
         let arguments = [pages.start(), 0, offset + len, MREMAP_MAYMOVE as usize];
         // SAFETY: with an old size of 0 the original stays, and the kernel picks an unused address.
         let start = unsafe { syscall(__NR_mremap, arguments) }?;

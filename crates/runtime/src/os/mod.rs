@@ -7,6 +7,7 @@
 pub mod buffer;
 pub mod file;
 pub mod file_lock;
+pub mod fork_relay;
 pub mod glibc;
 pub mod leftovers;
 pub mod map_budget;

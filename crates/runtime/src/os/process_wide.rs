@@ -4,12 +4,13 @@ use core::ffi::CStr;
 use core::ptr;
 use core::sync::atomic::{AtomicPtr, AtomicUsize};
 
+use super::fork_relay::Relay;
 use super::glibc;
 use super::memory::Mapping;
 use super::text::Text;
 
-/// The note that holds the page's address. Images of any release may meet in one process, so another
-/// layout needs another name.
+/// The note that holds the page's address. Images of any release may meet in one process, so fields can
+/// only be added at the end, where older ones leave zeros.
 const NOTE: &CStr = c"instrlower-process-wide-1";
 
 /// It starts as zeros.
@@ -19,6 +20,7 @@ pub struct ProcessWide {
     pub leftovers: AtomicPtr<()>,
     /// How much of `map_budget` is spent.
     pub file_mappings: AtomicUsize,
+    pub fork_relay: Relay,
 }
 
 impl ProcessWide {

@@ -53,6 +53,7 @@ impl Errno {
         match self.0 {
             EPERM | EACCES | EROFS => "let the process write there, whichever user it becomes",
             ENOMEM => "raise the limit on address space",
+            EAGAIN => "raise the limit on locked memory",
             ENFILE | EMFILE => "raise the limit on open files",
             EFBIG => "raise the limit on a file's size",
             ENOSPC | EDQUOT => "make room",
@@ -71,6 +72,7 @@ impl fmt::Display for Errno {
             ENOENT => "no such directory",
             EIO => "input/output error",
             ENOMEM => "out of memory",
+            EAGAIN => "resource unavailable",
             ENOTDIR => "not a directory",
             ENFILE | EMFILE => "too many open files",
             EFBIG => "file too large",

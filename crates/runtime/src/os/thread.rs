@@ -1,8 +1,8 @@
 //! The kernel's view of threads, and of the time.
 
 use linux_raw_sys::general::{
-    __NR_clock_gettime, __NR_getpid, __NR_getrandom, __NR_gettid, __NR_nanosleep,
-    __kernel_timespec, CLOCK_REALTIME, GRND_NONBLOCK,
+    __NR_clock_gettime, __NR_getpid, __NR_getppid, __NR_getrandom, __NR_getsid, __NR_gettid,
+    __NR_nanosleep, __kernel_timespec, CLOCK_REALTIME, GRND_NONBLOCK,
 };
 
 use super::syscall::{Errno, Result, address, syscall};
@@ -11,6 +11,18 @@ use super::syscall::{Errno, Result, address, syscall};
 pub fn process_id() -> u32 {
     // SAFETY: the call takes nothing.
     unsafe { syscall(__NR_getpid, []) }.unwrap_or(0) as u32
+}
+
+/// 0 if a sandbox refuses to tell.
+pub fn parent_id() -> u32 {
+    // SAFETY: the call takes nothing.
+    unsafe { syscall(__NR_getppid, []) }.unwrap_or(0) as u32
+}
+
+/// 0 if a sandbox refuses to tell.
+pub fn session_id() -> u32 {
+    // SAFETY: the call takes only a number, and 0 means this process.
+    unsafe { syscall(__NR_getsid, [0]) }.unwrap_or(0) as u32
 }
 
 /// 0 if a sandbox refuses to tell.

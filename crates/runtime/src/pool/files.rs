@@ -8,7 +8,7 @@ use core::ffi::CStr;
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::slots::{Found, Probe, SLOTS, Slots};
-use super::trouble::{self, Trouble};
+use super::trouble;
 use crate::counts::WindowLayout;
 use crate::image::{RawProfile, stock};
 use crate::os::file::{File, Status};
@@ -18,7 +18,7 @@ use crate::os::memory::{LockHolder, Mapping, page_size};
 use crate::os::path::{self, origin};
 use crate::os::text::{PATH_MAX, Text};
 use crate::os::{self, Errno, thread};
-use crate::slab::Lease;
+use crate::slab::{Lease, Trouble};
 
 type Result<T> = core::result::Result<T, Trouble>;
 

@@ -12,4 +12,3 @@ pub use current::{
     current, current_or_initial, forgo_initial, replace, store, wanted_store, warn_if_store_failed,
 };
 pub use state::Pool;
-pub use trouble::Trouble;

@@ -7,15 +7,15 @@ use instrlower_format::version_word;
 
 use super::files::Files;
 use super::pattern::{self, Meanings};
-use super::trouble::{self, RoomFor, Trouble};
+use super::trouble;
 use crate::counts::{Counts, Ledger, WindowLayout};
 use crate::image::{IMAGE, RawProfile, elf, stock};
 use crate::os::memory::{Mapping, View};
 use crate::os::report::Warning;
 use crate::os::text::{PATH_MAX, Text};
 use crate::os::{self, Errno, glibc, path, thread};
-use crate::slab::{Entry, FileSlab, Kept, Lease, Lock, MemorySlab, Slab, registry};
-use crate::store::{NoRoom, Store};
+use crate::slab::{Entry, FileSlab, Kept, Lease, Lock, MemorySlab, Slab, Trouble, registry};
+use crate::store::{Loss, Store};
 
 pub struct Pool {
     source: Source,
@@ -153,7 +153,7 @@ impl Pool {
     fn lease(&self) -> Result<Lease, Trouble> {
         match &self.source {
             Source::Pattern { files, .. } => files.lease(),
-            Source::Store(store) => Ok(store.lease()?),
+            Source::Store(store) => store.lease(),
         }
     }
 
@@ -201,17 +201,8 @@ impl Pool {
     pub fn warn_of_counts_in_memory(&self, trouble: Trouble) {
         match &self.source {
             Source::Pattern { files, .. } => trouble::warn_of_counts_in_memory(files.stem, trouble),
-            Source::Store(store) => trouble::warn_of_no_room(store, RoomFor::Thread, trouble),
+            Source::Store(store) => store.warn(Loss::Thread, trouble),
         }
-    }
-
-    /// Only a store has a place for value profiles. Tells whether it had room, or they need none.
-    pub fn save_values(&self, lock: &Lock) -> bool {
-        self.store().is_none_or(|store| {
-            let warn =
-                |cause: NoRoom| trouble::warn_of_no_room(store, RoomFor::Values, cause.into());
-            store.save_values(lock).map_err(warn).is_ok()
-        })
     }
 
     /// For a file that should never have been made.
@@ -250,20 +241,23 @@ impl Pool {
 
     /// What is only in memory stays pending, so the child inherits that as in LLVM's ordinary mode.
     fn start_from_inheritance(&self, lock: &Lock, store: &Store) {
-        let has_begun = store.begin_child(lock);
-        let own = registry::own().filter(|own| own.in_memory(lock).is_none());
-        let outcome = has_begun.and_then(|()| {
-            if let Some(own) = own {
-                let lease = store.lease()?;
-                let blank = own.clear(lock)?;
-                *own.slab(lock) = self.attach(blank, Ok(lease));
+        let outcome = store.begin_child(lock).and_then(|()| {
+            match registry::own() {
+                // The parent found no room, or another of its threads has packed the run at exit.
+                Some(own) if own.in_memory(lock).is_some() => self.move_to_file(lock, own),
+                Some(own) => {
+                    let lease = store.lease()?;
+                    let blank = own.clear(lock)?;
+                    *own.slab(lock) = self.attach(blank, Ok(lease));
+                }
+                None => {}
             }
             Ok(())
         });
-        if let Err(cause) = outcome {
-            trouble::warn_of_no_room(store, RoomFor::Child, cause.into());
+        if let Err(trouble) = outcome {
+            store.warn(Loss::Child, trouble);
             // A reset in the child must not take back the parent's counts.
-            own.map(|own| own.with_file(lock, FileSlab::mark_as_written));
+            registry::own().map(|own| own.with_file(lock, FileSlab::mark_as_written));
         }
     }
 }

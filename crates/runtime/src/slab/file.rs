@@ -4,24 +4,13 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use instrlower_format::raw::WORD;
 
+use super::lease::Lease;
 use super::memory::{MemorySlab, Pages};
 use crate::counts::{Counts, Ledger, for_each_set, snapshot};
 use crate::os::Result;
 use crate::os::buffer::Buffer;
 use crate::os::map_budget::Permit;
 use crate::os::memory::{LockHolder, Mapping, View, page_size};
-
-/// The sole right to count in one file, or in one window of a store.
-pub struct Lease {
-    /// The number in a pool file's name.
-    pub slot: usize,
-    /// The pages with its counters and bitmap. They hold its lock, unless `lock_holder` does.
-    pub window: Mapping,
-    pub lock_holder: Option<LockHolder>,
-    pub permit: Permit,
-    /// Whether the window is known to hold only zeros, so that it need not be read.
-    pub is_zeroed: bool,
-}
 
 /// It keeps a snapshot of what the file held when it was attached, or last reset.
 pub struct FileSlab {
@@ -30,7 +19,7 @@ pub struct FileSlab {
     /// A later snapshot, of what the program has asked to be written. A reset must not undo that.
     written: Option<Mapping>,
     /// What a child that the slab's thread is forking is to inherit.
-    pub bequest: Buffer,
+    pub inheritance: Buffer,
     _held: (Option<LockHolder>, Permit),
 }
 
@@ -42,7 +31,7 @@ impl FileSlab {
             slot: lease.slot,
             pages,
             written: None,
-            bequest: Buffer::default(),
+            inheritance: Buffer::default(),
             _held: (lease.lock_holder, lease.permit),
         };
         // Zeros are their own snapshot.

@@ -12,6 +12,7 @@
 
 pub mod biases;
 mod file;
+mod lease;
 mod lock;
 mod memory;
 mod owner;
@@ -19,7 +20,8 @@ pub mod registry;
 mod search;
 mod storage;
 
-pub use file::{FileSlab, Kept, Lease};
+pub use file::{FileSlab, Kept};
+pub use lease::{IN_MEMORY, Lease, Trouble};
 pub use lock::Lock;
 pub use memory::MemorySlab;
 pub use owner::Owner;

@@ -63,7 +63,7 @@ fn hash(profile: &RawProfile, mut outline: Identity) -> u64 {
 pub fn describe(profile: &RawProfile, directory: Directory) -> Result<Build> {
     let outline = profile.outline();
     let padded = sections().map(|section| section.len().next_multiple_of(WORD));
-    // Only value blocks make the file larger.
+    // The size of the file if no function has a value site.
     let least_size = Header::SIZE + outline.size + padded[0] + padded[1] + WORD;
     let hash = hash(profile, outline);
     let name = format_args!("{hash:016x}.{EXTENSION}");
@@ -83,6 +83,7 @@ pub fn describe(profile: &RawProfile, directory: Directory) -> Result<Build> {
         // Another user may have been first, whose file cannot be replaced.
         None => write().or_else(|error: Errno| find().ok_or(error))?,
     };
+    // Each function that has one makes the raw profile larger. This spares reading their records.
     let has_value_sites = size > least_size;
     Ok(Build {
         hash,

@@ -18,5 +18,4 @@ mod process;
 mod run;
 mod state;
 
-pub use run::NoRoom;
-pub use state::Store;
+pub use state::{Loss, Store};

@@ -1,20 +1,32 @@
 //! One process's part in a run.
 
+use core::iter;
+use core::sync::atomic::Ordering::Relaxed;
+
 use instrlower_format::raw::WORD;
 use instrlower_format::store::Checksum;
 use instrlower_format::store::packed::{self, Packer};
-use instrlower_format::store::run::{DISINHERITED, EXITED, Kind, WRITTEN};
+use instrlower_format::store::run::{DETACHED, DISINHERITED, EXITED, Kind, ProcessDetail, WRITTEN};
 
-use super::run::{MappedBlock, NoRoom, Run};
+use super::run::{MappedBlock, Run};
 use crate::counts::{Counts, WindowLayout, for_each_set};
 use crate::image::RawProfile;
 use crate::os::buffer::Buffer;
-use crate::os::memory::View;
+use crate::os::memory::Mapping;
 use crate::os::thread;
+use crate::slab::{FileSlab, Trouble};
 
-pub struct Process {
+/// A process's number in the run, and its ID.
+#[derive(Clone, Copy, Default)]
+pub struct Identity {
     pub number: u64,
     id: u32,
+}
+
+pub struct Process {
+    pub identity: Identity,
+    /// In a child, the IDs of its parent and its session when it began.
+    first_family: Option<[u32; 2]>,
     block: MappedBlock,
     /// A packed window.
     inheritance: Buffer,
@@ -26,12 +38,30 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn begin(run: &Run, number: u64, mut inheritance: Buffer) -> Result<Self, NoRoom> {
+    /// The process that loads the image.
+    pub fn first(run: &Run) -> Result<Self, Trouble> {
+        Self::begin(run, 0, 0, Buffer::default())
+    }
+
+    pub fn child(run: &Run, parent: Identity, inheritance: Buffer) -> Result<Self, Trouble> {
+        let mut child = Self::begin(run, run.number_child(), parent.number, inheritance)?;
+        // The parent may be gone already, so the kernel is not asked for it.
+        child.first_family = Some([parent.id, thread::session_id()]);
+        Ok(child)
+    }
+
+    fn begin(
+        run: &Run,
+        number: u64,
+        parent: u64,
+        mut inheritance: Buffer,
+    ) -> Result<Self, Trouble> {
         let id = thread::process_id();
+        let detail = ProcessDetail { id, parent }.to_word();
         Ok(Self {
-            number,
-            id,
-            block: run.add(Kind::Process, number, id.into(), inheritance.bytes()?)?,
+            identity: Identity { number, id },
+            first_family: None,
+            block: run.add(Kind::Process, number, detail, inheritance.bytes()?)?,
             inheritance,
             is_unwritten: true,
             resets: 0,
@@ -41,14 +71,28 @@ impl Process {
 
     /// False in a child for which no fork handler has run.
     pub fn is_the_caller(&self) -> bool {
-        [self.id, 0].contains(&thread::process_id())
+        [self.identity.id, 0].contains(&thread::process_id())
+    }
+
+    /// Notes whether a child has become a daemon: it has lost its parent, or has left its session.
+    fn look_for_detachment(&self) {
+        let Some(first) = self.first_family else {
+            return;
+        };
+        let now = [thread::parent_id(), thread::session_id()];
+        // 0 stands for a process in another PID namespace.
+        if iter::zip(first, now).any(|(first, now)| now != first && now != 0) {
+            self.block.add_to_state(DETACHED);
+        }
     }
 
     pub fn mark_as_exited(&self) {
+        self.look_for_detachment();
         self.block.add_to_state(EXITED);
     }
 
     pub fn mark_as_written(&mut self) {
+        self.look_for_detachment();
         self.block.add_to_state(WRITTEN);
         self.is_unwritten = false;
     }
@@ -62,40 +106,51 @@ impl Process {
         self.saved_values = None;
     }
 
-    /// What a child inherits from the thread that counts in `window`: that and this process's own
-    /// inheritance, added up and packed.
-    pub fn bequest(&mut self, window: View) -> Buffer {
-        let mut bequest = Buffer::default();
+    /// What a child inherits from the thread that counts in `slab`: its counts since the last reset and
+    /// this process's own inheritance, added up and packed.
+    pub fn inheritance_from(&mut self, slab: &FileSlab) -> Buffer {
+        self.look_for_detachment();
+        let mut sum = Buffer::default();
         // Nothing is derived from coverage bytes by subtraction.
         if Counts::have_byte_counters() {
-            return bequest;
+            return sum;
         }
-        let inheritance = self.inheritance.bytes().map_or(&[][..], |bytes| bytes);
-        let mut inherited = packed::unpack(inheritance).map_while(Result::ok).peekable();
+        // A reset leaves in the window what had been written before it.
+        let layout = WindowLayout::of_image();
+        let kept = (self.resets != 0).then(|| Mapping::zeroed(layout.len()).ok());
+        let kept = (kept.flatten()).inspect(|kept| slab.copy_snapshot_to(kept.view()));
+        let kept_at = |index: usize| match &kept {
+            Some(kept) => kept.view().words()[index].load(Relaxed),
+            None => 0,
+        };
+
+        let own = self.inheritance.bytes().map_or(&[][..], |bytes| bytes);
+        let mut own = packed::unpack(own).map_while(Result::ok).peekable();
         let mut packer = Packer::default();
-        for (offset, counters) in WindowLayout::of_image().counter_parts(window) {
-            for_each_set(counters.words(), |position, mut count| {
-                let index = (offset / WORD + position) as u64;
-                while let Some((at, more)) = inherited.next_if(|&(at, _)| at <= index) {
-                    match at == index {
+        for (offset, counters) in layout.counter_parts(slab.window()) {
+            for_each_set(counters.words(), |position, count| {
+                let index = offset / WORD + position;
+                let mut count = count.wrapping_sub(kept_at(index));
+                while let Some((at, more)) = own.next_if(|&(at, _)| at <= index as u64) {
+                    match at == index as u64 {
                         true => count = count.wrapping_add(more),
-                        false => packer.push(at, more, &mut bequest),
+                        false => packer.push(at, more, &mut sum),
                     }
                 }
-                packer.push(index, count, &mut bequest);
+                packer.push(index as u64, count, &mut sum);
             });
         }
-        inherited.for_each(|(at, count)| packer.push(at, count, &mut bequest));
-        bequest
+        own.for_each(|(at, count)| packer.push(at, count, &mut sum));
+        sum
     }
 
-    pub fn save_values(&mut self, run: &Run, profile: &RawProfile) -> Result<(), NoRoom> {
+    pub fn save_values(&mut self, run: &Run, profile: &RawProfile) -> Result<(), Trouble> {
         let mut values = Buffer::default();
         profile.list_values(|item| item.encode(&mut values));
         let values = values.bytes()?;
         let checksum = Some(Checksum::of([values]));
         if !values.is_empty() && checksum != self.saved_values {
-            run.add(Kind::Values, self.number, self.resets, values)?;
+            run.add(Kind::Values, self.identity.number, self.resets, values)?;
             self.saved_values = checksum;
         }
         Ok(())

@@ -21,30 +21,16 @@ use crate::os::map_budget::Permit;
 use crate::os::memory::{Mapping, View, page_size};
 use crate::os::sandbox::Restrictions;
 use crate::os::text::Text;
-use crate::os::{self, Errno, thread};
-use crate::slab::Lease;
+use crate::os::{self, Errno, path, thread};
+use crate::slab::{Lease, Trouble};
 
 /// The header's `taken` once no block may be added.
 const CLOSED: u64 = u64::MAX;
 
-/// Why no block could be added.
-#[derive(Clone, Copy, PartialEq)]
-pub enum NoRoom {
-    System(Errno),
-    TooManyMappings,
-    /// The reserve is used up, and the file cannot be opened to make it grow.
-    Sandboxed,
-    /// The run has ended.
-    Closed,
-}
+/// The upper half of the header's `unfinished` counts the children that are about to begin.
+const EXPECTED_CHILD: u64 = 1 << 32;
 
-impl From<Errno> for NoRoom {
-    fn from(error: Errno) -> Self {
-        Self::System(error)
-    }
-}
-
-type Result<T> = core::result::Result<T, NoRoom>;
+type Result<T> = core::result::Result<T, Trouble>;
 
 /// A word of the header, which all of the run's processes share.
 macro_rules! shared {
@@ -89,6 +75,8 @@ pub struct Run {
     identity: (u64, u64),
     /// Those under which the file was made.
     restrictions: Restrictions,
+    /// The root directory's device and inode at that time.
+    root: os::Result<(u64, u64)>,
 }
 
 /// The room that a thread or a forked child takes, not counting a large inheritance.
@@ -119,6 +107,7 @@ impl Run {
                 header,
                 identity: file.status()?.identity,
                 restrictions: Restrictions::of_this_thread(),
+                root: path::origin(directory.0),
             })
         })
     }
@@ -126,12 +115,15 @@ impl Run {
     /// Opens the file again, unless that may kill the process or its path now leads elsewhere.
     pub fn reopen(&self) -> Result<File> {
         if Restrictions::of_this_thread() != self.restrictions {
-            return Err(NoRoom::Sandboxed);
+            return Err(Trouble::Sandboxed);
         }
         match self.directory.open(self.name) {
             Ok(file) if file.status()?.identity == self.identity => Ok(file),
             Err(error @ Errno::TOO_MANY_FILES) => Err(error.into()),
-            _ => Err(NoRoom::Sandboxed),
+            Err(Errno::NO_ENTRY) if path::origin(self.directory.0) == self.root => {
+                Err(Trouble::Replaced)
+            }
+            _ => Err(Trouble::Sandboxed),
         }
     }
 
@@ -149,17 +141,17 @@ impl Run {
         };
         let size = Checked::decode(shared!(self, file_size).load(Acquire)).unwrap_or(0);
         if let Some(offset) = self.take(len, size) {
-            // Valgrind makes no aliases, and a limit on address space may forbid a distant one.
+            // Valgrind makes no aliases.
             return match Mapping::alias(self.header.view(), offset, len) {
                 Ok(pages) => Ok((offset, pages)),
                 Err(error) => Ok((offset, map(&self.reopen().or(Err(error))?, offset)?)),
             };
         }
         if shared!(self, taken).load(Acquire) == CLOSED {
-            return Err(NoRoom::Closed);
+            return Err(Trouble::Closed);
         }
         let file = self.reopen()?;
-        let offset = self.take(len, Checked::LIMIT - 1).ok_or(NoRoom::Closed)?;
+        let offset = self.take(len, Checked::LIMIT - 1).ok_or(Trouble::Closed)?;
         file.reach(offset + len)?;
         shared!(self, file_size).fetch_max(Checked::encode((offset + len) as u64), AcqRel);
         Ok((offset, map(&file, offset)?))
@@ -201,7 +193,7 @@ impl Run {
     /// Adds a blank window, on the pages after its block's own.
     pub fn add_window(&self, process: u64) -> Result<Lease> {
         let (layout, page) = (WindowLayout::of_image(), page_size());
-        let permit = Permit::new(1).ok_or(NoRoom::TooManyMappings)?;
+        let permit = Permit::new(1).ok_or(Trouble::TooManyMappings)?;
         let (offset, pages) = self.take_room(page + layout.len())?;
         let is_zeroed = !Counts::have_byte_counters();
         let is_all_touched = !is_zeroed || layout.len() == page;
@@ -225,7 +217,17 @@ impl Run {
 
     /// To be called before a fork: the parent may exit before the child has done anything.
     pub fn expect_child(&self) {
-        shared!(self, unfinished).fetch_add(1, AcqRel);
+        shared!(self, unfinished).fetch_add(EXPECTED_CHILD + 1, AcqRel);
+    }
+
+    /// Follows `expect_child`, in a child that shares the run's lock.
+    pub fn note_arrival(&self) {
+        let one_less = |word: u64| word.checked_sub(EXPECTED_CHILD);
+        let _ = shared!(self, unfinished).fetch_update(AcqRel, Acquire, one_less);
+    }
+
+    pub fn expects_child(&self) -> bool {
+        shared!(self, unfinished).load(Acquire) >= EXPECTED_CHILD
     }
 
     pub fn number_child(&self) -> u64 {
@@ -237,9 +239,9 @@ impl Run {
         shared!(self, unfinished).fetch_sub(1, AcqRel) == 1
     }
 
-    /// True only the first time, in all of the run's processes.
-    pub fn may_warn(&self) -> bool {
-        shared!(self, has_warned).swap(1, Relaxed) == 0
+    /// True only the first time for each `kind`, in all of the run's processes.
+    pub fn may_warn(&self, kind: u8) -> bool {
+        shared!(self, warnings).fetch_or(1 << kind, Relaxed) & 1 << kind == 0
     }
 
     /// Lets no block be added, and gives up the reserve. False if another process has been first.

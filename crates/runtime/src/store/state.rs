@@ -3,13 +3,13 @@
 use core::cell::Cell;
 use core::mem;
 use core::ops::Range;
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::build::{self, Build};
 use super::directory::Directory;
 use super::pack::pack;
 use super::process::Process;
-use super::run::{self, NoRoom, Run};
+use super::run::{self, Run};
 use crate::image::RawProfile;
 use crate::os::buffer::Buffer;
 use crate::os::file::File;
@@ -17,10 +17,19 @@ use crate::os::file_lock::{Locking, lock};
 use crate::os::memory::LockHolder;
 use crate::os::report::Warning;
 use crate::os::{self, Errno, glibc};
-use crate::slab::{Entry, Lease, Lock, Slab, biases, registry};
+use crate::slab::{Entry, IN_MEMORY, Lease, Lock, Slab, Trouble, biases, registry};
 
 const DEFAULT_RESERVE: usize = 4096;
 const DEFAULT_RESERVE_SIZE: usize = 4 << 30;
+
+/// What a warning is about. A run gives one of each kind.
+#[derive(Clone, Copy)]
+pub enum Loss {
+    Thread,
+    Child,
+    Values,
+    File,
+}
 
 pub struct Store {
     profile: RawProfile,
@@ -28,6 +37,7 @@ pub struct Store {
     run: Run,
     /// What new windows are marked with.
     process_number: AtomicU64,
+    is_exiting: AtomicBool,
     /// `None` after exit, and in a child that found no room. Used only with the lock.
     process: Cell<Option<Process>>,
     /// A lock on the file that all of the run's processes share. While it is held, one of them may
@@ -41,40 +51,45 @@ impl Store {
         let directory = Directory(directory);
         let build = build::describe(&profile, directory)?;
         let run = Run::create(directory, build.hash, reserve_size())?;
-        let process = Process::begin(&run, 0, Buffer::default()).map_err(|cause| match cause {
-            NoRoom::System(error) => error,
+        let process = Process::first(&run).map_err(|cause| match cause {
+            Trouble::System(error) => error,
             _ => Errno::NO_SPACE,
         })?;
         Ok(Self {
             profile,
             build,
             process_number: AtomicU64::new(0),
+            is_exiting: AtomicBool::new(false),
             process: Cell::new(Some(process)),
             presence: Cell::new(run.reopen().ok().and_then(|file| hold_lock(&file))),
             run,
         })
     }
 
-    pub fn directory(&self) -> &'static [u8] {
-        self.run.directory.0
-    }
-
     pub fn addresses(&self) -> Range<usize> {
         self.run.header().addresses()
     }
 
-    /// True only the first time, in all of the run's processes.
-    pub fn may_warn(&self) -> bool {
-        self.run.may_warn()
+    pub fn warn(&self, loss: Loss, trouble: Trouble) {
+        let consequence = match loss {
+            Loss::Thread => IN_MEMORY,
+            Loss::Child => "a child counts in its parent's place, and both may lose counts",
+            Loss::Values => "value profiles are lost",
+            Loss::File => "this run may be missing from reports",
+        };
+        if self.run.may_warn(loss as u8) {
+            let message = format_args!("{trouble}; {consequence}; {}", trouble.cure());
+            Warning::new().give(self.run.directory.0, message);
+        }
     }
 
     /// Needs no lock.
-    pub fn lease(&self) -> Result<Lease, NoRoom> {
+    pub fn lease(&self) -> Result<Lease, Trouble> {
         match self.run.add_window(self.process_number.load(Relaxed)) {
             // Code that runs after the image's last destructor gets a run of its own, with no reserve.
-            Err(NoRoom::Closed) => {
+            Err(Trouble::Closed) => {
                 let run = Run::create(self.run.directory, self.build.hash, 0)?;
-                Process::begin(&run, 0, Buffer::default())?.mark_as_exited();
+                Process::first(&run)?.mark_as_exited();
                 run.add_window(0)
             }
             outcome => outcome,
@@ -88,16 +103,29 @@ impl Store {
         Some(result)
     }
 
-    pub fn save_values(&self, lock: &Lock) -> Result<(), NoRoom> {
-        if !self.build.has_value_sites {
-            return Ok(());
-        }
+    /// Tells whether there was room for the value profiles, or they need none.
+    fn save_values(&self, lock: &Lock) -> bool {
         let save = |process: &mut Process| process.save_values(&self.run, &self.profile);
-        self.with_process(lock, save).unwrap_or(Ok(()))
+        let outcome = (self.build.has_value_sites).then(|| self.with_process(lock, save));
+        let warn = |trouble| self.warn(Loss::Values, trouble);
+        (outcome.flatten()).is_none_or(|outcome| outcome.map_err(warn).is_ok())
     }
 
-    pub fn mark_as_written(&self, lock: &Lock) {
+    /// The store's part in a write. Tells whether there was room.
+    pub fn write(&self, lock: &Lock) -> bool {
+        let had_room = self.save_values(lock);
         self.with_process(lock, Process::mark_as_written);
+        had_room
+    }
+
+    /// For the moment at exit when LLVM would write its profile, and again after the destructors.
+    pub fn begin_exit(&self, lock: &Lock) {
+        self.is_exiting.store(true, Relaxed);
+        self.save_values(lock);
+    }
+
+    pub fn is_exiting(&self) -> bool {
+        self.is_exiting.load(Relaxed)
     }
 
     pub fn reset(&self, lock: &Lock) {
@@ -110,27 +138,33 @@ impl Store {
         if let Some(own) = registry::own()
             && let Slab::File(slab) = &mut *own.slab(lock)
         {
-            let bequest = self.with_process(lock, |process| process.bequest(slab.window()));
-            slab.bequest = bequest.unwrap_or_default();
+            let inheritance = self.with_process(lock, |process| process.inheritance_from(slab));
+            slab.inheritance = inheritance.unwrap_or_default();
         }
     }
 
     /// Begins a process of the run, in a forked child.
-    pub fn begin_child(&self, lock: &Lock) -> Result<(), NoRoom> {
+    pub fn begin_child(&self, lock: &Lock) -> Result<(), Trouble> {
         let mut inheritance = Buffer::default();
         if let Some(own) = registry::own()
             && let Slab::File(slab) = &mut *own.slab(lock)
         {
-            inheritance = mem::take(&mut slab.bequest);
+            inheritance = mem::take(&mut slab.inheritance);
         }
-        self.process.set(None);
-        match Process::begin(&self.run, self.run.number_child(), inheritance) {
+        self.is_exiting.store(false, Relaxed);
+        let parent = self.process.take().map(|parent| parent.identity);
+        // A parent that has finished may have let go of the lock, and then nothing shows that the child
+        // is alive. It stays expected, so that the file is never closed under it.
+        if parent.is_some() {
+            self.run.note_arrival();
+        }
+        match Process::child(&self.run, parent.unwrap_or_default(), inheritance) {
             Ok(process) => {
-                self.process_number.store(process.number, Relaxed);
+                self.process_number.store(process.identity.number, Relaxed);
                 self.process.set(Some(process));
                 Ok(())
             }
-            Err(NoRoom::Closed) => Ok(()),
+            Err(Trouble::Closed) => Ok(()),
             Err(error) => Err(error),
         }
     }
@@ -140,18 +174,14 @@ impl Store {
     /// Unless `is_last_code`, more may run in the image. Only the calling thread can be made to claim a
     /// slab again for that, so the file is not packed while another is alive.
     pub fn finish(&self, lock: &Lock, is_last_code: bool) {
-        if self.with_process(lock, |process| process.is_the_caller()) != Some(true) {
-            return;
-        }
-        self.process.take().inspect(Process::mark_as_exited);
-        let have_all_exited = self.run.note_exit();
-        let presence = self.presence.take();
-        let Ok(file) = self.run.reopen() else {
+        match self.with_process(lock, |process| process.is_the_caller()) {
+            Some(true) => self.process.take().inspect(Process::mark_as_exited),
+            Some(false) => return self.warn(Loss::Child, Trouble::NoForkHandlers),
+            None => return,
+        };
+        let Some(file) = self.close_if_last() else {
             return;
         };
-        if !is_alone(&file, presence).unwrap_or(have_all_exited) || !self.run.close(&file) {
-            return;
-        }
         let is_done = |entry: &Entry| entry.is_installed() || entry.is_abandoned();
         if is_last_code || registry::entries().all(is_done) {
             // Threads that are still running stop counting, so that each is read at one moment.
@@ -160,6 +190,23 @@ impl Store {
             let _ = pack(&self.run, &file);
             biases::clear();
         }
+    }
+
+    /// Leaves the run. If no other process can count in it, closes it and returns its file.
+    fn close_if_last(&self) -> Option<File> {
+        let have_all_exited = self.run.note_exit();
+        // The child that another thread is forking must get the lock too.
+        if self.run.expects_child() {
+            return None;
+        }
+        let presence = self.presence.take();
+        let file = self.run.reopen();
+        if matches!(file, Err(Trouble::Replaced)) {
+            self.warn(Loss::File, Trouble::Replaced);
+        }
+        let file = file.ok()?;
+        let is_last = is_alone(&file, presence).unwrap_or(have_all_exited);
+        (is_last && !self.run.expects_child() && self.run.close(&file)).then_some(file)
     }
 
     /// Lets go of the file after `dlclose`.

@@ -92,8 +92,8 @@ UNCOUNTED static void write_buffer(const char *path) {
 }
 
 // Returns the step after which this process goes on.
-UNCOUNTED static char **fork_and_wait(char **step) {
-  pid_t child = fork();
+UNCOUNTED static char **fork_and_wait(char **step, const char *how) {
+  pid_t child = strcmp(how, "raw") == 0 ? syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) : fork();
   if (child == 0)
     return step;
   int status;
@@ -134,9 +134,10 @@ UNCOUNTED __attribute__((optnone)) int main(int argc, char **argv) {
     STEP("unload") work = NULL, dlclose(library);
 
     // Processes. A child takes the steps from `fork` to its `end`, while the parent waits.
-    STEP("fork") step = fork_and_wait(step);
+    STEP("fork") step = fork_and_wait(step, value);
     STEP("end") exit(0);
     STEP("outlive-parent") outlive_parent();
+    STEP("daemon") ENSURE(daemon(1, 1) == 0);
     STEP("kill") raise(SIGKILL);
     STEP("_exit") _exit(0);
     STEP("exec") execlp(value, value, NULL), abort();

@@ -4,7 +4,7 @@
 
 use instrlower_format::share::{ArrayIndex, Credit, GroupIndex, Operation, Table};
 use instrlower_format::store::packed::{self, Packer};
-use instrlower_format::store::run::{self, Block, EXITED, Kind};
+use instrlower_format::store::run::{self, Block, EXITED, Kind, ProcessDetail};
 use instrlower_format::store::values::Item;
 use instrlower_format::store::{Checked, VERSION, build};
 use instrlower_format::version_word::counter_size;
@@ -323,7 +323,13 @@ pub struct RunFile {
 
 impl RunFile {
     pub fn process(self, number: u64, state: u64, inherited: &[u8]) -> Self {
-        self.block(Kind::Process, number, FIRST_ID + number, inherited)
+        self.child_of(0, number, state, inherited)
+    }
+
+    pub fn child_of(self, parent: u64, number: u64, state: u64, inherited: &[u8]) -> Self {
+        let id = (FIRST_ID + number) as u32;
+        let detail = ProcessDetail { id, parent }.to_word();
+        self.block(Kind::Process, number, detail, inherited)
             .with_last(|block| block.state = Checked::encode(state))
     }
 

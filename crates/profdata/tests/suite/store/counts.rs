@@ -1,6 +1,6 @@
 //! What a whole run file counts.
 
-use instrlower_format::store::run::{DISINHERITED, EXITED, WRITTEN};
+use instrlower_format::store::run::{DETACHED, DISINHERITED, EXITED, WRITTEN};
 use instrlower_profdata::{Format, NameHash, Profile, Reader, Target};
 use proptest::prelude::*;
 
@@ -176,6 +176,20 @@ fn what_a_child_inherits_depends_on_how_it_ended() {
             assert_eq!(counters(&profile), expected, "{state} {shares}");
             assert_eq!(Func::all_in(&profile)[0].bitmap, [0]);
         }
+    }
+}
+
+#[test]
+fn a_daemon_repeats_only_the_functions_in_which_its_parent_went_on() {
+    let image = Image::of_sizes(0, &[2, 1]);
+    let packed = |counters: &[u64]| image.pack(&image.window(&image.thread(counters)));
+    for (parent_state, expected) in [(0, [20, 1, 31]), (EXITED, [20, 1, 61])] {
+        let run = (image.run().process(0, parent_state, &[]))
+            .packed(0, &packed(&[10, 1, 30]))
+            .process(1, DETACHED, &packed(&[10, 0, 30]))
+            .child_of(1, 2, DETACHED | EXITED, &packed(&[10, 0, 30]))
+            .packed(2, &packed(&[0, 0, 1]));
+        assert_eq!(counters(&image.read(&run)), expected);
     }
 }
 

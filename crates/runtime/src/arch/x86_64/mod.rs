@@ -6,7 +6,7 @@ use core::arch::{asm, global_asm};
 use core::sync::atomic::AtomicU8;
 
 pub use self::thread_locals::{allocate_biases, publish_biases, thread_biases};
-use super::assembly::hidden_function;
+use super::assembly::{hidden_function, relay_code};
 
 /// Returns the result, or an error number negated.
 ///
@@ -35,6 +35,32 @@ macro_rules! jump {
     };
 }
 pub(crate) use jump;
+
+relay_code!(
+    r#"
+    endbr64
+    push %rbx
+    mov 9f(%rip), %rax
+    lock incq (%rax)
+    mov 8(%rax), %rbx
+2:  test %rbx, %rbx
+    jz 3f
+    call *8(%rbx)
+    mov (%rbx), %rbx
+    jmp 2b
+3:  mov 9f(%rip), %rax
+    lock decq (%rax)
+    pop %rbx
+    ret
+    "#,
+    r#"
+    endbr64
+    mov 9f(%rip), %rax
+    movq $0, (%rax)
+    ret
+    "#,
+    att_syntax
+);
 
 /// Returns Valgrind's answer, or 0.
 pub fn valgrind_request(request: &[usize; 6]) -> usize {
