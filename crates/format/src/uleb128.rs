@@ -4,6 +4,7 @@ use crate::Malformed;
 
 const MORE: u8 = 0x80;
 
+#[inline(always)]
 pub fn write(mut number: u64, out: &mut impl Extend<u8>) {
     while number >= MORE.into() {
         out.extend([number as u8 | MORE]);
