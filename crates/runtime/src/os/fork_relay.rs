@@ -7,27 +7,18 @@
 use core::mem;
 use core::ptr;
 use core::sync::atomic::Ordering::SeqCst;
-use core::sync::atomic::{AtomicBool, AtomicIsize, AtomicPtr};
+use core::sync::atomic::{AtomicBool, AtomicPtr};
 
 use super::glibc::{self, Handler};
 use super::memory::Mapping;
-use super::process_wide::ProcessWide;
+use super::process_wide::{ProcessWide, Relay};
 use super::thread;
 use crate::arch::{self, RELAY_CHILD_OFFSET, RELAY_SIZE};
-
-/// The relay's data. Its code relies on this layout.
-#[repr(C)]
-pub struct Relay {
-    /// How many threads are in the relay. A forked child starts again at 0.
-    running: AtomicIsize,
-    first: AtomicPtr<Subscription>,
-    is_registered: AtomicBool,
-}
 
 /// One library's place in the relay's list. The relay's code relies on this layout.
 #[repr(C)]
 pub struct Subscription {
-    next: AtomicPtr<Subscription>,
+    next: AtomicPtr<()>,
     handler: Handler,
     has_begun: AtomicBool,
 }
@@ -51,7 +42,9 @@ impl Subscription {
             return false;
         }
         self.next.store(relay.first.load(SeqCst), SeqCst);
-        relay.first.store(ptr::from_ref(self).cast_mut(), SeqCst);
+        relay
+            .first
+            .store(ptr::from_ref(self).cast_mut().cast(), SeqCst);
         self.has_begun.store(true, SeqCst);
         true
     }
@@ -66,7 +59,7 @@ impl Subscription {
         };
         let mut link = &relay.first;
         // SAFETY: a library takes its subscription out of the list before it is unloaded.
-        while let Some(listed) = unsafe { link.load(SeqCst).as_ref() } {
+        while let Some(listed) = unsafe { link.load(SeqCst).cast::<Self>().as_ref() } {
             if ptr::eq(listed, self) {
                 link.store(self.next.load(SeqCst), SeqCst);
                 break;

@@ -2,9 +2,8 @@
 
 use core::ffi::CStr;
 use core::ptr;
-use core::sync::atomic::{AtomicPtr, AtomicUsize};
+use core::sync::atomic::{AtomicBool, AtomicIsize, AtomicPtr, AtomicUsize};
 
-use super::fork_relay::Relay;
 use super::glibc;
 use super::memory::Mapping;
 use super::text::Text;
@@ -21,6 +20,16 @@ pub struct ProcessWide {
     /// How much of `map_budget` is spent.
     pub file_mappings: AtomicUsize,
     pub fork_relay: Relay,
+}
+
+/// The data of `fork_relay`, whose code relies on this layout.
+#[repr(C)]
+pub struct Relay {
+    /// How many threads are in the relay. A forked child starts again at 0.
+    pub running: AtomicIsize,
+    /// The first subscription in its list.
+    pub first: AtomicPtr<()>,
+    pub is_registered: AtomicBool,
 }
 
 impl ProcessWide {
