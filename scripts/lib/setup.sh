@@ -158,12 +158,13 @@ use_release() {
 
 build_artifacts() {
     use_release
-    say "Building the plugin for LLVM $release, the writer and the runtime"
+    say "Building the plugin for LLVM $release, the programs and the runtime"
     local build=(cargo build --release --locked --manifest-path)
     "${build[@]}" "$root/Cargo.toml" "${plugin_features[@]}"
-    "${build[@]}" "$root/crates/profdata/Cargo.toml"
+    cp --preserve=timestamps --remove-destination "$artifacts"/libinstrlower{,-"$release"}.so
+    "${build[@]}" "$root/Cargo.toml" --package instrlower-profdata --package instrlower-cli
     "${build[@]}" "$root/crates/runtime/Cargo.toml"
-    say "Built libinstrlower.so, instrlower-profdata and libinstrlower_rt.a in $artifacts"
+    say "Built instrlower, libinstrlower.so, instrlower-profdata and libinstrlower_rt.a in $artifacts"
 }
 
 # Installs the Python tools under target/, and puts them on PATH.

@@ -1,11 +1,12 @@
-"""Helpers for the tests that use instrlower as it is installed."""
+"""Helpers for the tests that use instrlower as its users do."""
 
 import os
 import shlex
 import subprocess
+import textwrap
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 
 
 def run(*command, cwd=None, env=None, fails=False):
@@ -57,3 +58,10 @@ def check_example(prefix, scratch):
     lcov = (build / "coverage-report/lcov.info").read_text()
     assert calls(lcov) == {"main": 1, "search": 4, "is_prime": 100_000}
     assert lowering(build / "libprimes.a") == "per thread"
+
+
+def write_files(files, directory=Path()):
+    """Takes each file's text by its relative path."""
+    for name, text in files.items():
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        (directory / name).write_text(textwrap.dedent(text).lstrip("\n"))

@@ -1,0 +1,187 @@
+//! Adds up what programs have counted.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::slice;
+
+use anyhow::{Result, bail};
+use instrlower_profdata::{Input, MergeOptions, Merged, Merger, Profile, Reader, Target};
+
+use crate::clang::is_probe;
+use crate::message;
+
+/// What the runs of one build of an executable or library have counted.
+pub struct Image {
+    /// Empty if it has none.
+    pub build_id: Vec<u8>,
+    /// Where it was when it ran, if that is known.
+    pub paths: BTreeSet<PathBuf>,
+    /// Only the functions that ran.
+    pub counts: Merged,
+}
+
+/// How many runs there were, of each sort.
+#[derive(Default)]
+pub struct Runs {
+    pub all: usize,
+    pub abrupt: usize,
+    /// Those of programs without the runtime, which leave raw profiles.
+    pub raw: usize,
+    pub unreadable: usize,
+}
+
+pub struct Counts {
+    pub total: Merged,
+    /// Empty unless the counts are [our own](Self::recorded).
+    pub images: Vec<Image>,
+    pub runs: Runs,
+}
+
+/// The runs of one image, while they are being added up.
+struct Group {
+    key: (Vec<u8>, Option<PathBuf>),
+    paths: BTreeSet<PathBuf>,
+    merger: Merger,
+}
+
+impl Counts {
+    /// What a command has left in the data directory. A bad file is named and left out.
+    pub fn recorded(directory: &Path) -> Result<Self> {
+        let inputs = Input::new(directory).discover(|_| true).unwrap_or_default();
+        let (mut total, mut images, mut runs) = (merger(), Vec::new(), Runs::default());
+        let mut close = |group: Group| -> Result<()> {
+            let mut counts = finish(group.merger);
+            let name = group.paths.first().map_or(directory, PathBuf::as_path);
+            total.add(
+                &name.to_string_lossy(),
+                slice::from_ref(counts.profile()),
+                1,
+            )?;
+            counts.retain_executed();
+            images.push(Image {
+                build_id: group.key.0,
+                paths: group.paths,
+                counts,
+            });
+            Ok(())
+        };
+        // Files come in the order of their names, which begin with their build.
+        let mut open: Option<Group> = None;
+        for loaded in Reader::default().read_all(inputs, 0)? {
+            let name = loaded.input.path.to_string_lossy();
+            let Ok(profiles) = loaded.profiles.inspect_err(|error| {
+                message::warning(format_args!("{name}: {error}; its counts are left out"));
+                runs.unreadable += 1;
+            }) else {
+                continue;
+            };
+            for profile in profiles.iter().filter(|it| !it.is_build()) {
+                let path = profile.run().map(|run| run.image.clone());
+                if path.as_deref().is_some_and(is_probe) {
+                    continue;
+                }
+                runs.add(profile);
+                let id = profile.binary_ids().first().cloned().unwrap_or_default();
+                let key = (id.clone(), path.clone().filter(|_| id.is_empty()));
+                open.take_if(|group| group.key != key)
+                    .map(&mut close)
+                    .transpose()?;
+                let group = open.get_or_insert_with(|| Group {
+                    key,
+                    paths: BTreeSet::new(),
+                    merger: merger(),
+                });
+                group.paths.extend(path);
+                group.merger.add(&name, slice::from_ref(profile), 1)?;
+            }
+        }
+        open.map(close).transpose()?;
+        Ok(Self {
+            total: finish(total),
+            images,
+            runs,
+        })
+    }
+
+    /// Profiles of any format, and directories of them. Returns the images that stores name too.
+    pub fn from_files(paths: &[PathBuf]) -> Result<(Self, BTreeSet<PathBuf>)> {
+        let mut inputs = Vec::new();
+        for path in paths {
+            inputs.extend(Input::new(path).discover(|_| true)?);
+        }
+        let (mut total, mut images, mut runs) = (merger(), BTreeSet::new(), Runs::default());
+        let mut is_empty = true;
+        for loaded in Reader::default().read_all(inputs, 0)? {
+            let name = loaded.input.path.to_string_lossy();
+            let profiles = match loaded.profiles {
+                Ok(profiles) => profiles,
+                Err(error) if paths.contains(&loaded.input.path) => bail!("{name}: {error}"),
+                Err(error) => {
+                    message::warning(format_args!("{name}: {error}; it is left out"));
+                    runs.unreadable += 1;
+                    continue;
+                }
+            };
+            for profile in profiles.iter().filter(|it| it.run().is_some()) {
+                runs.add(profile);
+                images.extend(profile.run().map(|run| run.image.clone()));
+            }
+            total.add(&name, &profiles, 1)?;
+            is_empty = false;
+        }
+        if is_empty {
+            bail!(
+                "there is no profile in {}",
+                message::some_of(paths.iter().map(|it| it.display()))
+            );
+        }
+        Ok((
+            Self {
+                total: finish(total),
+                images: Vec::new(),
+                runs,
+            },
+            images,
+        ))
+    }
+
+    /// Writes an indexed profile that the tools of this LLVM release and of later ones read.
+    pub fn encode(&self, release: Option<u32>) -> Result<Vec<u8>> {
+        let target = release.map_or(Ok(Target::default()), Target::for_llvm)?;
+        let encoded = self
+            .total
+            .to_indexed(target)
+            .or_else(|_| self.total.to_indexed(Target::default()))?;
+        encoded.warnings.iter().for_each(message::warning);
+        Ok(encoded.bytes)
+    }
+}
+
+impl Runs {
+    fn add(&mut self, profile: &Profile) {
+        self.all += 1;
+        match profile.run() {
+            Some(run) => self.abrupt += usize::from(!run.ended_normally()),
+            None => self.raw += 1,
+        }
+    }
+
+    pub fn mention_atomics(&self) {
+        if self.raw > 0 {
+            message::note(
+                "some programs counted without the threads runtime, which supports only this \
+                 machine's own Linux with glibc; those that instrlower built used atomics",
+            );
+        }
+    }
+}
+
+fn merger() -> Merger {
+    Merger::new(MergeOptions::default())
+}
+
+fn finish(merger: Merger) -> Merged {
+    let merged = merger.finish();
+    merged.warnings().iter().for_each(message::warning);
+    merged
+}

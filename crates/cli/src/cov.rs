@@ -1,0 +1,40 @@
+//! `instrlower cov` and `instrlower env`.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::args::{CovOptions, DirectoryArg};
+use crate::data::Data;
+use crate::job::Job;
+use crate::report::Request;
+use crate::session::Session;
+use crate::{environment, shell};
+
+pub fn run(options: &CovOptions, command: &[OsString]) -> Result<ExitCode> {
+    // A mistake in the options should not wait for a long build to end.
+    let request = Request::new(&options.report)?;
+    let data = Data::create(&options.directory)?;
+    let session = Session::run(&data, Job::Coverage, options.append, command)?;
+    session.end(request.report_recorded(&data, &[]))
+}
+
+pub fn print_environment(directory: &DirectoryArg) -> Result<ExitCode> {
+    let data = Data::create(directory)?;
+    let variables = environment::prepare(&data, Job::Coverage, &[])?;
+    data.make_room_for_counts(Job::Coverage)?;
+    for (name, value) in variables {
+        let value = shell::join([value]);
+        let line = [
+            b"export ",
+            name.as_bytes(),
+            b"=",
+            value.as_encoded_bytes(),
+            b"\n",
+        ];
+        io::stdout().write_all(&line.concat())?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

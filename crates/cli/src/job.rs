@@ -1,0 +1,44 @@
+//! What a build is for.
+
+use clap::ValueEnum;
+
+/// The plugin's options in every instrumented build for which there is a runtime.
+pub const PLUGIN_OPTIONS: &str = "share";
+
+/// Naming it as undefined brings the runtime into a link, wherever its archive stands.
+pub const RUNTIME_SYMBOL: &str = "__instrlower_counter_bias";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Job {
+    /// Counters, with a mapping to the source.
+    Coverage,
+    /// Counters for PGO.
+    Training,
+    /// No counters: the compiler reads the data directory's profile.
+    Optimising,
+}
+
+impl Job {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Coverage => "coverage",
+            Self::Training => "training",
+            Self::Optimising => "optimising",
+        }
+    }
+
+    pub fn is_instrumented(self) -> bool {
+        self != Self::Optimising
+    }
+}
+
+/// Whether the runtime, which is built for the same target as this program, can be linked for `triple`.
+pub fn has_runtime(triple: &str) -> bool {
+    let arch = triple.split('-').next().unwrap_or_default();
+    ["x86_64", "aarch64"].contains(&arch)
+        && arch == std::env::consts::ARCH
+        && (triple.ends_with("-linux-gnu") || triple.ends_with("-linux"))
+}
+
+/// Text that a compiler prints after `-print-after=pgo-instr-use` if the profile had a function of its unit.
+pub const MATCH_IN_IR: &[u8] = b"!\"function_entry_count\"";

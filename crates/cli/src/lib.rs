@@ -1,0 +1,68 @@
+//! The program `instrlower`, which owns all policy: how to compile, where counts go and what is shown.
+//!
+//! | Step | Modules |
+//! |---|---|
+//! | The command line, and a module for each command | `args`, `cov`, `pgo` |
+//! | What a command's environment needs, and the compiler wrappers that it names | `environment`, `clang`, `rust`, `install` |
+//! | Running it | `session`, `child` |
+//! | What the wrappers and the programs leave | `data`, `counts` |
+//! | Reports | `report` |
+//!
+//! This library has no interface for other programs.
+
+#![forbid(unsafe_code)]
+
+mod args;
+mod child;
+mod clang;
+mod counts;
+mod cov;
+mod data;
+mod environment;
+mod install;
+mod job;
+mod message;
+mod output;
+mod pgo;
+mod report;
+mod session;
+mod shell;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use args::{Cli, Command, Pgo};
+use clang::Language;
+
+#[doc(hidden)]
+pub fn main(arguments: Vec<OsString>) -> ExitCode {
+    run(arguments).unwrap_or_else(|error| {
+        let kind = error.downcast_ref().map(io::Error::kind);
+        if kind != Some(ErrorKind::BrokenPipe) {
+            message::error(error);
+        }
+        ExitCode::FAILURE
+    })
+}
+
+fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
+    // A compiler's arguments must reach it as they are, even `--help` and `--`.
+    match arguments.get(1).and_then(|word| word.to_str()) {
+        Some("cc") => return clang::compile_by_hand(Language::C, &arguments[2..]),
+        Some("c++") => return clang::compile_by_hand(Language::Cxx, &arguments[2..]),
+        _ => {}
+    }
+    match Cli::parse_from(arguments).command {
+        Command::Cov(args) => cov::run(&args.options, &args.command.words),
+        Command::Report(args) => report::run(&args).map(|()| ExitCode::SUCCESS),
+        Command::Pgo(Pgo::Train(args)) => pgo::train(&args),
+        Command::Pgo(Pgo::Use(args)) => pgo::optimise(&args),
+        Command::Env(directory) => cov::print_environment(&directory),
+        Command::WrapClang(args) => args.wrapper.compile(&args.arguments),
+        Command::Cc | Command::Cxx => unreachable!("they are taken before parsing"),
+    }
+}

@@ -1,0 +1,117 @@
+//! `instrlower pgo train` and `instrlower pgo use`.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail, ensure};
+use fs_err as fs;
+use instrlower_profdata::{Format, ProfileKind, Reader};
+
+use crate::args::{TrainArgs, UseArgs};
+use crate::counts::Counts;
+use crate::data::{self, Data, Note};
+use crate::job::Job;
+use crate::session::{Session, WHY_NOTHING_WAS_BUILT};
+use crate::{message, output};
+
+/// The last training's profile. `pgo use` compiles with a copy, since it may be given another.
+const TRAINED: &str = "pgo.profdata";
+/// Holds the digest of the last profile that a build was seen to match.
+const PROVEN: &str = "optimising/proven";
+
+pub fn train(args: &TrainArgs) -> Result<ExitCode> {
+    let data = Data::create(&args.directory)?;
+    let session = Session::run(&data, Job::Training, args.append, &args.command.words)?;
+    session.end(write_profile(&data, args.profdata.as_deref()))
+}
+
+fn write_profile(data: &Data, copy: Option<&Path>) -> Result<()> {
+    let counts = Counts::recorded(&data.counts(Job::Training))?;
+    ensure!(
+        counts.runs.all > 0,
+        "no program that was built for training ran, so no profile was written.\n\
+         The command must build the program and run it.\n{WHY_NOTHING_WAS_BUILT}"
+    );
+    ensure!(
+        is_for_pgo(counts.total.profile().kind()),
+        "the programs that ran were built for coverage, so no profile was written.\n{WHY_NOTHING_WAS_BUILT}"
+    );
+    counts.runs.mention_atomics();
+    let profile = counts.encode(data.release(Job::Training))?;
+    let trained = data.path(TRAINED);
+    data.update(&trained, &profile, 0o644)?;
+    copy.map(|copy| output::write(copy, |file| file.write_all(&profile)))
+        .transpose()?;
+    let functions = counts.total.profile().functions();
+    message::note(format_args!(
+        "{} of {} functions ran. Build with `instrlower pgo use -- COMMAND`, or give {} to \
+         -fprofile-use= or -Cprofile-use=",
+        functions
+            .clone()
+            .filter(|it| it.counters().iter().any(|&count| count > 0))
+            .count(),
+        functions.len(),
+        copy.unwrap_or(&trained).display(),
+    ));
+    Ok(())
+}
+
+fn is_for_pgo(kind: ProfileKind) -> bool {
+    !kind.is_frontend_instrumentation()
+}
+
+pub fn optimise(args: &UseArgs) -> Result<ExitCode> {
+    let data = Data::create(&args.directory)?;
+    let path = args.profile.clone().unwrap_or_else(|| data.path(TRAINED));
+    ensure!(
+        args.profile.is_some() || path.exists(),
+        "there is no profile in {}; make one with `instrlower pgo train -- COMMAND`",
+        data.root().display()
+    );
+    let profile = fs::read(&path)?;
+    check_profile(&profile).with_context(|| path.display().to_string())?;
+    data.update(&data.profile(), &profile, 0o644)?;
+    let session = Session::run(&data, Job::Optimising, false, &args.command.words)?;
+    let outcome = match session.has_failed() {
+        true => Ok(()),
+        false => check_match(&data, &path, data::digest(&profile).as_bytes()),
+    };
+    session.end(outcome)
+}
+
+fn check_profile(bytes: &[u8]) -> Result<()> {
+    for profile in Reader::default().parse(bytes)? {
+        ensure!(
+            matches!(profile.format(), Format::Indexed(_)),
+            "compilers read only merged profiles; make one with `instrlower-profdata merge`"
+        );
+        ensure!(
+            is_for_pgo(profile.kind()),
+            "this is a profile for coverage; make one with `instrlower pgo train -- COMMAND`"
+        );
+    }
+    Ok(())
+}
+
+/// A later build with the same profile may compile little or nothing, and so proves nothing.
+fn check_match(data: &Data, profile: &Path, digest: &[u8]) -> Result<()> {
+    let compiled = data.notes(Note::Optimised);
+    let is_proven = fs::read(data.path(PROVEN)).is_ok_and(|proven| proven == digest);
+    if !data.notes(Note::Matched).is_empty() {
+        data.update(&data.path(PROVEN), digest, 0o644)?;
+    } else if !compiled.is_empty() {
+        let problem = format!(
+            "{} matches no function of {}. Train on the same sources, with the same compiler and flags",
+            profile.display(),
+            message::some_of(compiled.iter().map(|path| path.display()))
+        );
+        ensure!(is_proven, problem);
+        message::warning(problem);
+    } else if is_proven {
+        message::note("nothing was compiled. If the build has been trained again since, clean it");
+    } else {
+        bail!("nothing was compiled with the profile.\n{WHY_NOTHING_WAS_BUILT}");
+    }
+    Ok(())
+}

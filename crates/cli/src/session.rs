@@ -1,0 +1,69 @@
+//! What `cov`, `pgo train` and `pgo use` share: running a command with our compilers.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::child::Ready;
+use crate::data::{Data, Note};
+use crate::job::Job;
+use crate::{environment, message};
+
+/// Why a build may not have called our compilers, and what to do about it.
+pub const WHY_NOTHING_WAS_BUILT: &str = "\
+If the build was up to date, clean it first, as in: sh -c 'make clean && make check'
+If it was configured without instrlower, configure a new build directory in the same command.
+If its Makefile sets CC, overrule that: make CC=instrlower-clang CXX=instrlower-clang++";
+
+/// A command that has ended.
+pub struct Session {
+    status: u8,
+    _lock: File,
+}
+
+impl Session {
+    /// Deletes the job's earlier counts, unless `append`, once the command is sure to start.
+    pub fn run(data: &Data, job: Job, append: bool, command: &[OsString]) -> Result<Self> {
+        let lock = data.lock(append)?;
+        let command = Ready::new(command, environment::prepare(data, job, command)?)?;
+        if job.is_instrumented() {
+            if !append {
+                data.delete_counts(job)?;
+            }
+            data.make_room_for_counts(job)?;
+        }
+        for kind in [Note::Stale, Note::Optimised, Note::Matched] {
+            data.forget(kind)?;
+        }
+        let status = command.run()?;
+        let stale = data.notes(Note::Stale);
+        if !stale.is_empty() {
+            message::warning(format_args!(
+                "the build linked objects that were not compiled for {}, and so are left out: {}; \
+                 clean the build and run this again",
+                job.name(),
+                message::some_of(stale.iter().map(|path| path.display()))
+            ));
+        }
+        Ok(Self {
+            status,
+            _lock: lock,
+        })
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.status != 0
+    }
+
+    /// The command's failure outranks ours.
+    pub fn end(self, outcome: Result<()>) -> Result<ExitCode> {
+        if self.has_failed() {
+            outcome.unwrap_or_else(message::error);
+        } else {
+            outcome?;
+        }
+        Ok(self.status.into())
+    }
+}
