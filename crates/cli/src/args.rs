@@ -32,6 +32,8 @@ pub enum Command {
     /// The same for C++
     #[command(name = "c++")]
     Cxx,
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     WrapClang(WrapClangArgs),
 }

@@ -2,7 +2,7 @@
 //!
 //! | Step | Modules |
 //! |---|---|
-//! | The command line, and a module for each command | `args`, `cov`, `pgo` |
+//! | The command line, and a module for each command | `args`, `cov`, `pgo`, `completions` |
 //! | What a command's environment needs, and the compiler wrappers that it names | `environment`, `clang`, `rust`, `install` |
 //! | Running it | `session`, `child` |
 //! | What the wrappers and the programs leave | `data`, `counts` |
@@ -15,6 +15,7 @@
 mod args;
 mod child;
 mod clang;
+mod completions;
 mod counts;
 mod cov;
 mod data;
@@ -62,6 +63,7 @@ fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Pgo(Pgo::Train(args)) => pgo::train(&args),
         Command::Pgo(Pgo::Use(args)) => pgo::optimise(&args),
         Command::Env(directory) => cov::print_environment(&directory),
+        Command::Completions { shell } => completions::print(shell).map(|()| ExitCode::SUCCESS),
         Command::WrapClang(args) => args.wrapper.compile(&args.arguments),
         Command::Cc | Command::Cxx => unreachable!("they are taken before parsing"),
     }
