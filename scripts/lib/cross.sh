@@ -54,8 +54,7 @@ install_rust_target() {
 build_runtime_for_target() {
     install_rust_target
     say "Building the runtime for $triple"
-    cargo build --release --locked --manifest-path "$root/crates/runtime/Cargo.toml" \
-        --target "$triple"
+    cargo_build crates/runtime --target "$triple"
     say "Built $runtime"
 }
 

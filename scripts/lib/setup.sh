@@ -38,7 +38,7 @@ refresh_package_lists() {
     [[ ${package_lists_are_fresh-} ]] && return
     say "Refreshing the package lists with apt-get"
     as_root apt-get update -qq >&2 || say "Going on with the package lists as they are"
-    package_lists_are_fresh=yes
+    export package_lists_are_fresh=yes
 }
 
 is_installable() {
@@ -158,14 +158,23 @@ use_release() {
     plugin_features=(--no-default-features --features "llvm$release")
 }
 
+# cargo_build DIRECTORY [OPTION...]
+cargo_build() {
+    cargo build --release --locked --manifest-path "$root/$1/Cargo.toml" "${@:2}"
+}
+
+# These need no LLVM. CMake names the same packages, and so can reuse their dependencies' build.
+build_programs_and_runtime() {
+    cargo_build . --package instrlower-profdata --package instrlower-cli
+    cargo_build crates/runtime
+}
+
 build_artifacts() {
     use_release
     say "Building the plugin for LLVM $release, the programs and the runtime"
-    local build=(cargo build --release --locked --manifest-path)
-    "${build[@]}" "$root/Cargo.toml" "${plugin_features[@]}"
+    cargo_build . "${plugin_features[@]}"
     cp --preserve=timestamps --remove-destination "$artifacts"/libinstrlower{,-"$release"}.so
-    "${build[@]}" "$root/Cargo.toml" --package instrlower-profdata --package instrlower-cli
-    "${build[@]}" "$root/crates/runtime/Cargo.toml"
+    build_programs_and_runtime
     say "Built instrlower, libinstrlower.so, instrlower-profdata and libinstrlower_rt.a in $artifacts"
 }
 

@@ -1,5 +1,7 @@
 """Builds the packages once."""
 
+import fcntl
+import os
 import shutil
 from pathlib import Path
 
@@ -23,14 +25,20 @@ def warm_cargo(pytestconfig):
 @pytest.fixture(scope="session")
 def packages(tmp_path_factory, warm_cargo):
     """The directory of CPack's archives. The tree that built them is gone."""
-    build = tmp_path_factory.mktemp("deleted") / "build tree"
-    archives = tmp_path_factory.mktemp("packages")
-    configure(ROOT, build, warm_cargo(build / "cargo"))
-    run("cmake", "--build", build)
-    run("cpack", cwd=build)
-    for archive in build.glob("instrlower-[0-9]*"):
-        shutil.move(archive, archives)
-    shutil.rmtree(build)
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+    archives = shared / "packages"
+    with (shared / "packages.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not archives.exists():
+            build = tmp_path_factory.mktemp("deleted") / "build tree"
+            configure(ROOT, build, warm_cargo(build / "cargo"))
+            run("cmake", "--build", build)
+            run("cpack", "-B", build / "packed", cwd=build)
+            shutil.rmtree(build / "packed/_CPack_Packages")
+            (build / "packed").rename(archives)
+            shutil.rmtree(build)
     return archives
 
 
