@@ -143,6 +143,12 @@ impl Tally {
     pub fn percent(self) -> Option<f64> {
         (self.total != 0).then(|| 100.0 * self.covered as f64 / self.total as f64)
     }
+
+    /// Adds `things` that each ran `count` times.
+    pub(crate) fn record(&mut self, things: u64, count: u64) {
+        self.total += things;
+        self.covered += if count > 0 { things } else { 0 };
+    }
 }
 
 impl Add for Tally {

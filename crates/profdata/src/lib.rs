@@ -62,6 +62,8 @@
 
 mod active;
 mod bytes;
+#[cfg(feature = "demangle")]
+mod demangle;
 mod error;
 mod indexed;
 mod inputs;
@@ -79,6 +81,8 @@ mod summary;
 mod text;
 mod versioning;
 
+#[cfg(feature = "demangle")]
+pub use demangle::{demangle, demangle_bytes};
 pub use error::{DiscoveryError, MergeError, ReadError, WriteError};
 pub use inputs::{Input, Loaded, TEMPORARY_FILE_PREFIX};
 pub use kind::ProfileKind;

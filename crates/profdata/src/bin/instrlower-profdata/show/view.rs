@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 use instrlower_profdata::{
-    Cutoff, Format, Function, NameHash, Profile, ProfileKind, Summary, Trace,
+    Cutoff, Format, Function, NameHash, Profile, ProfileKind, Summary, Trace, demangle_bytes,
 };
 
 use super::store::Store;
@@ -120,30 +120,14 @@ impl<'a> View<'a> {
 
     /// A name as the user asked to see it.
     pub fn display_name<'n>(&self, name: &'n [u8]) -> Cow<'n, [u8]> {
-        let demangled = if self.args.demangle {
-            demangle(name)
+        if self.args.demangle {
+            demangle_bytes(name)
         } else {
-            None
-        };
-        demangled.map_or(Cow::Borrowed(name), Cow::Owned)
+            Cow::Borrowed(name)
+        }
     }
 }
 
 pub fn hexadecimal(id: &[u8]) -> String {
     id.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// Demangles the symbol in a name. That of a local function follows its file and `:` or `;`.
-fn demangle(name: &[u8]) -> Option<Vec<u8>> {
-    let (file, symbol) =
-        name.split_at(memchr::memrchr2(b':', b';', name).map_or(0, |separator| separator + 1));
-    // Without this, a C function called `f` would demangle as the type `float`.
-    let symbol = str::from_utf8(symbol)
-        .ok()
-        .filter(|symbol| symbol.starts_with('_'))?;
-    let readable = match rustc_demangle::try_demangle(symbol) {
-        Ok(rust) => format!("{rust:#}"),
-        Err(_) => cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok()?,
-    };
-    Some([file, readable.as_bytes()].concat())
 }

@@ -1,0 +1,201 @@
+//! Adds a binary's functions to a [`Mapping`].
+
+use std::collections::hash_map::Entry;
+
+use foldhash::{HashMap, HashMapExt};
+use indexmap::Equivalent;
+use instrlower_profdata::NameHash;
+
+use super::{BodyId, FileListId, Holder, Mapping, Record, SourceId};
+use crate::binary::{Binary, Object};
+use crate::decode::{self, Body, Budget, ByteOrder, RawRecord};
+use crate::error::{BinaryError, Result};
+
+impl Mapping {
+    /// Adds a binary's functions. Binaries are numbered from 0, in the order in which they are added.
+    ///
+    /// After an error the mapping is as it was.
+    pub fn add(&mut self, binary: &Binary) -> Result<(), BinaryError> {
+        let lengths = self.lengths();
+        let added = self.add_objects(binary);
+        if added.is_err() {
+            self.truncate(lengths);
+        }
+        added
+    }
+
+    fn lengths(&self) -> [usize; 8] {
+        [
+            self.records.len(),
+            self.sources.len(),
+            self.file_lists.len(),
+            self.bodies.len(),
+            self.names.len(),
+            self.name_text.len(),
+            self.name_chunks.len(),
+            self.file_tables.len(),
+        ]
+    }
+
+    fn truncate(&mut self, lengths: [usize; 8]) {
+        let [records, sources, lists, bodies, names, text, chunks, tables] = lengths;
+        self.records.truncate(records);
+        self.sources.truncate(sources);
+        self.file_lists.truncate(lists);
+        self.bodies.truncate(bodies);
+        self.names.truncate(names);
+        self.name_text.truncate(text);
+        self.name_chunks.truncate(chunks);
+        self.file_tables.truncate(tables);
+    }
+
+    fn add_objects(&mut self, binary: &Binary) -> Result<()> {
+        let known = self.records.len();
+        let mut budget = Budget::for_size(binary.mapping_size());
+        let mut records = Vec::new();
+        for object in &binary.objects {
+            self.add_object(object, &mut budget, &mut records)?;
+        }
+        let new = self.records[known..].iter();
+        let new = new.map(|record| (self.files(record), self.body(record)));
+        self.extents = self.extents.widened(new, binary.mapping_size())?;
+        self.binaries.push(Holder {
+            path: binary.path().to_owned(),
+            records,
+        });
+        Ok(())
+    }
+
+    fn add_object(
+        &mut self,
+        object: &Object,
+        budget: &mut Budget,
+        ids: &mut Vec<u32>,
+    ) -> Result<()> {
+        let (file, sections) = (object.open()?, &object.sections);
+        let tables = object.read(&file, &sections.file_tables)?;
+        self.add_file_tables(&tables, object.order(), budget)?;
+
+        let known = self.records.len();
+        let functions = object.read(&file, &sections.functions)?;
+        for record in self.one_record_per_name(&functions, object.order())? {
+            if !self.body(&record).regions.is_empty() {
+                ids.push(self.records.insert_full(record).0 as u32);
+            }
+        }
+        drop(functions);
+
+        let lacks_names = |mapping: &Self| {
+            let mut new = mapping.records[known..].iter();
+            new.any(|record| !mapping.names.contains_key(&record.name))
+        };
+        if lacks_names(self) {
+            self.add_names(&object.read(&file, &sections.names)?, budget)?;
+            if lacks_names(self) {
+                return Err(BinaryError::damaged("a function's name is missing"));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_file_tables(
+        &mut self,
+        section: &[u8],
+        order: ByteOrder,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        for table in decode::file_tables(section, order) {
+            let table = table?;
+            let hash = NameHash::of(table.encoded);
+            if !self.file_tables.contains_key(&hash) {
+                let paths = table.paths(budget)?.into_iter();
+                let ids = paths.map(|path| SourceId(self.sources.insert_full(path).0 as u32));
+                self.file_tables.insert(hash, ids.collect());
+            }
+        }
+        Ok(())
+    }
+
+    /// An inline function has a record from each translation unit that does not use it, besides the
+    /// one that belongs to its code. Otherwise the first record of a name stands.
+    fn one_record_per_name(&mut self, section: &[u8], order: ByteOrder) -> Result<Vec<Record>> {
+        let mut records: Vec<Record> = Vec::new();
+        let mut places =
+            HashMap::with_capacity(self.binaries.last().map_or(0, |it| it.records.len()));
+        let mut files = Vec::new();
+        for raw in decode::records(section, order) {
+            let record = self.intern(&raw?, &mut files)?;
+            match places.entry(record.name) {
+                Entry::Vacant(place) => {
+                    place.insert(records.len());
+                    records.push(record);
+                }
+                Entry::Occupied(place) => {
+                    let earlier = &mut records[*place.get()];
+                    if self.is_unused(earlier) && !self.is_unused(&record) {
+                        *earlier = record;
+                    }
+                }
+            }
+        }
+        Ok(records)
+    }
+
+    /// Whether a record stands for a function that the compiler made no code of.
+    pub(crate) fn is_unused(&self, record: &Record) -> bool {
+        record.hash.0 == 0 && self.body(record).counters == 0
+    }
+
+    /// `files` is scratch space.
+    fn intern(&mut self, raw: &RawRecord, files: &mut Vec<SourceId>) -> Result<Record> {
+        let table = (self.file_tables.get(&raw.file_table))
+            .ok_or_else(|| BinaryError::damaged("a function's table of source files is missing"))?;
+        let encoded = raw.split(table, files)?;
+        let list = match self.file_lists.get_index_of(&files[..]) {
+            Some(index) => index,
+            None => self.file_lists.insert_full(files[..].into()).0,
+        };
+        let body = match self.bodies.get_index_of(&BodyKey(files.len(), encoded)) {
+            Some(index) => index,
+            None => {
+                let body = Body::decode(encoded, files.len())?;
+                let key = (files.len(), encoded.into());
+                self.bodies.insert_full(key, body).0
+            }
+        };
+        Ok(Record {
+            name: raw.name,
+            hash: raw.hash,
+            files: FileListId(list as u32),
+            body: BodyId(body as u32),
+        })
+    }
+
+    fn add_names(&mut self, section: &[u8], budget: &mut Budget) -> Result<()> {
+        for chunk in decode::name_chunks(section)? {
+            if self.name_chunks.contains(chunk.encoded) {
+                continue;
+            }
+            let text = chunk.unpack(budget)?;
+            for name in decode::split_names(&text) {
+                let name = &text[name];
+                self.names.entry(NameHash::of(name)).or_insert_with(|| {
+                    self.name_text.extend_from_slice(name);
+                    self.name_text.len() - name.len()..self.name_text.len()
+                });
+            }
+            self.name_chunks.insert(chunk.encoded.into());
+        }
+        Ok(())
+    }
+}
+
+/// A key of [`Mapping::bodies`], borrowed.
+#[derive(Hash)]
+struct BodyKey<'a>(usize, &'a [u8]);
+
+impl Equivalent<(usize, Box<[u8]>)> for BodyKey<'_> {
+    fn equivalent(&self, (files, encoded): &(usize, Box<[u8]>)) -> bool {
+        self.0 == *files && self.1 == &encoded[..]
+    }
+}

@@ -1,0 +1,117 @@
+//! The functions of many binaries, each kept once.
+//!
+//! Binaries that share code repeat the same bytes, so every part of a mapping is looked up by its
+//! encoding and decoded only if it is new.
+
+mod add;
+mod extents;
+
+use std::ffi::OsString;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use foldhash::fast::RandomState;
+use instrlower_profdata::{FunctionHash, NameHash, Profile};
+
+use crate::decode::Body;
+use crate::matching::Matches;
+use crate::{Coverage, Selection, view};
+use extents::Extents;
+
+type IndexMap<K, V> = indexmap::IndexMap<K, V, RandomState>;
+type IndexSet<K> = indexmap::IndexSet<K, RandomState>;
+
+/// The coverage mappings of any number of binaries, ready for any number of profiles.
+#[derive(Debug, Default)]
+pub struct Mapping {
+    pub(crate) binaries: Vec<Holder>,
+    /// In the order in which they were first met, which is the order of llvm-cov's functions.
+    pub(crate) records: IndexSet<Record>,
+    sources: IndexSet<OsString>,
+    file_lists: IndexSet<Box<[SourceId]>>,
+    /// By their number of virtual files and their encoding.
+    bodies: IndexMap<(usize, Box<[u8]>), Body>,
+    /// Places in `name_text`.
+    names: IndexMap<NameHash, Range<usize>>,
+    name_text: Vec<u8>,
+    /// The encoded chunks that are in `names`.
+    name_chunks: IndexSet<Box<[u8]>>,
+    /// By the hash that records refer to them by.
+    file_tables: IndexMap<NameHash, Box<[SourceId]>>,
+    extents: Extents,
+}
+
+/// A binary that was added.
+#[derive(Debug)]
+pub(crate) struct Holder {
+    pub path: PathBuf,
+    /// Indexes into [`Mapping::records`].
+    pub records: Vec<u32>,
+}
+
+/// One version of one function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Record {
+    pub name: NameHash,
+    pub hash: FunctionHash,
+    pub files: FileListId,
+    pub body: BodyId,
+}
+
+/// A source file. They are numbered from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct SourceId(pub u32);
+
+/// The source of each virtual file of a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct FileListId(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct BodyId(u32);
+
+impl Mapping {
+    /// The counts of a merged profile, as llvm-cov gives them for these binaries in this order.
+    pub fn coverage(&self, profile: &Profile, selection: &Selection) -> Coverage {
+        view::coverage(self, &Matches::in_profile(self, profile), selection)
+    }
+
+    /// Like [`Mapping::coverage`], for when it is known what each binary counted itself.
+    ///
+    /// `own[i]` is the sum of the runs of binary `i`, or `None` (or absent) if it never ran. Every
+    /// `main`, and functions that share a name but lie in different places, take their counts from
+    /// the binaries that hold them, since `total` cannot tell them apart. The rest take theirs from
+    /// `total`, which may include runs of binaries that are gone. A function is a mismatch only if a
+    /// binary that holds it counted it under another hash.
+    pub fn coverage_by_binary(
+        &self,
+        total: &Profile,
+        own: &[Option<&Profile>],
+        selection: &Selection,
+    ) -> Coverage {
+        view::coverage(self, &Matches::by_binary(self, total, own), selection)
+    }
+
+    pub(crate) fn sources(&self) -> impl ExactSizeIterator<Item = &Path> {
+        self.sources.iter().map(Path::new)
+    }
+
+    pub(crate) fn files(&self, record: &Record) -> &[SourceId] {
+        &self.file_lists[record.files.0 as usize]
+    }
+
+    pub(crate) fn body(&self, record: &Record) -> &Body {
+        &self.bodies[record.body.0 as usize]
+    }
+
+    /// A function's name as llvm-cov gives it. That of a local function begins with its file's, which
+    /// is dropped if it is the whole path.
+    pub(crate) fn name(&self, record: &Record) -> String {
+        let name = &self.name_text[self.names[&record.name].clone()];
+        let path = self.sources[self.files(record)[0].0 as usize].as_encoded_bytes();
+        let name = match name.strip_prefix(path) {
+            Some([b':' | b';', symbol @ ..]) => symbol,
+            _ => name,
+        };
+        String::from_utf8_lossy(name).into_owned()
+    }
+}

@@ -1,0 +1,289 @@
+//! Finds each function's counters, and chooses among the versions of one function.
+
+use std::borrow::Cow;
+use std::collections::hash_map::Entry;
+
+use foldhash::{HashMap, HashMapExt, HashSet};
+use instrlower_profdata::{FunctionHash, NameHash, Profile};
+
+use crate::Position;
+use crate::mapping::{FileListId, Mapping, Record, SourceId};
+
+/// What a profile has to say about a mapping's functions.
+#[derive(Default)]
+pub(crate) struct Matches<'a> {
+    /// The functions of the report, in the mapping's order.
+    pub shown: Vec<Match<'a>>,
+    /// Those of which the profile has only another version, each with the binaries to blame.
+    pub mismatched: Vec<(Record, Vec<u32>)>,
+}
+
+pub(crate) struct Match<'a> {
+    pub record: Record,
+    /// At least as many as its body refers to, or `None` if the profile does not have it.
+    pub counters: Option<Cow<'a, [u64]>>,
+}
+
+/// What one profile has under a function's name.
+enum Lookup<'a> {
+    Found(&'a [u64]),
+    OtherVersion,
+    Absent,
+}
+
+/// What becomes of one record.
+enum Verdict<'a> {
+    Counted(Cow<'a, [u64]>),
+    /// It is shown with counts of 0, unless another version of it has counters.
+    NeverRan,
+    /// It has nothing to add to what another record of the function says.
+    Redundant,
+    Mismatched(Vec<u32>),
+}
+
+impl<'a> Matches<'a> {
+    pub fn in_profile(mapping: &Mapping, profile: &'a Profile) -> Self {
+        let holders = Holders::new(mapping);
+        let records = mapping.records.iter().enumerate();
+        let verdicts = records.map(|(index, record)| {
+            in_total(mapping, record, profile)
+                .unwrap_or_else(|| Verdict::Mismatched(holders.of(index).to_vec()))
+        });
+        Self::choose(mapping, verdicts, |_| None)
+    }
+
+    pub fn by_binary(mapping: &Mapping, total: &'a Profile, own: &[Option<&'a Profile>]) -> Self {
+        let holders = Holders::new(mapping);
+        let namesakes = namesakes(mapping);
+        let place_of =
+            |record: &Record| (namesakes.contains(&record.name)).then(|| place(mapping, record).1);
+        // Records that differ only in their regions, as by an `#if`, are one function to a profile.
+        type Version = (NameHash, FunctionHash, FileListId, Option<Position>);
+        let version = |record: &Record| (record.name, record.hash, record.files, place_of(record));
+        let mut sharers: HashMap<Version, Vec<u32>> = HashMap::new();
+        for (index, record) in mapping.records.iter().enumerate() {
+            if namesakes.contains(&record.name) && !mapping.is_unused(record) {
+                (sharers.entry(version(record)).or_default()).extend(holders.of(index));
+            }
+        }
+        for binaries in sharers.values_mut() {
+            binaries.sort_unstable();
+            binaries.dedup();
+        }
+
+        let mut verdicts = Vec::with_capacity(mapping.records.len());
+        let mut doubtful = Vec::new();
+        for (index, record) in mapping.records.iter().enumerate() {
+            let verdict = if !namesakes.contains(&record.name) {
+                in_total(mapping, record, total)
+            } else if mapping.is_unused(record) {
+                Some(Verdict::NeverRan)
+            } else {
+                Some(in_own(mapping, record, &sharers[&version(record)], own))
+            };
+            if verdict.is_none() || namesakes.contains(&record.name) {
+                doubtful.push(index);
+            }
+            verdicts
+                .push(verdict.unwrap_or_else(|| in_own(mapping, record, holders.of(index), own)));
+        }
+        drop_idle_versions(mapping, &mut verdicts, doubtful);
+        Self::choose(mapping, verdicts.into_iter(), place_of)
+    }
+
+    /// Keeps one record for each name, list of files and `place_of`: the first that has counters, or
+    /// else the first.
+    fn choose(
+        mapping: &Mapping,
+        verdicts: impl Iterator<Item = Verdict<'a>>,
+        place_of: impl Fn(&Record) -> Option<Position>,
+    ) -> Self {
+        let mut shown: Vec<Option<Match>> = Vec::with_capacity(mapping.records.len());
+        let mut mismatched = Vec::new();
+        let mut chosen = HashMap::with_capacity(mapping.records.len());
+        for (&record, verdict) in mapping.records.iter().zip(verdicts) {
+            let counters = match verdict {
+                Verdict::Counted(counters) => Some(counters),
+                Verdict::NeverRan => None,
+                Verdict::Redundant => continue,
+                Verdict::Mismatched(binaries) => {
+                    mismatched.push((record, binaries));
+                    continue;
+                }
+            };
+            match chosen.entry((record.name, record.files, place_of(&record))) {
+                Entry::Vacant(entry) => drop(entry.insert(shown.len())),
+                Entry::Occupied(mut entry) => {
+                    let is_worse = |it: &mut Match| it.counters.is_none() && counters.is_some();
+                    if shown[*entry.get()].take_if(is_worse).is_none() {
+                        continue;
+                    }
+                    entry.insert(shown.len());
+                }
+            }
+            shown.push(Some(Match { record, counters }));
+        }
+        Self {
+            shown: shown.into_iter().flatten().collect(),
+            mismatched,
+        }
+    }
+}
+
+fn look_up<'a>(mapping: &Mapping, record: &Record, profile: &'a Profile) -> Lookup<'a> {
+    let needed = mapping.body(record).counters as usize;
+    let mut lookup = Lookup::Absent;
+    for function in profile.functions_named(record.name) {
+        if function.hash() == record.hash && function.counters().len() >= needed {
+            return Lookup::Found(function.counters());
+        }
+        lookup = Lookup::OtherVersion;
+    }
+    lookup
+}
+
+/// The verdict of a profile of all binaries, or `None` if it has only another version.
+fn in_total<'a>(mapping: &Mapping, record: &Record, profile: &'a Profile) -> Option<Verdict<'a>> {
+    let lookup = look_up(mapping, record, profile);
+    if !mapping.is_unused(record) {
+        return match lookup {
+            Lookup::Found(counters) => Some(Verdict::Counted(counters.into())),
+            Lookup::Absent => Some(Verdict::NeverRan),
+            Lookup::OtherVersion => None,
+        };
+    }
+    let is_used_elsewhere = match lookup {
+        Lookup::Found(counters) => counters[0] > 0 && mapping.body(record).regions.len() == 1,
+        // llvm-cov overlooks hashes with this bit, and so keeps the unused copy as an instantiation.
+        Lookup::OtherVersion => {
+            (profile.functions_named(record.name)).any(|it| !it.hash().is_context_sensitive())
+        }
+        Lookup::Absent => false,
+    };
+    Some(match lookup {
+        _ if is_used_elsewhere => Verdict::Redundant,
+        Lookup::Found(counters) => Verdict::Counted(counters.into()),
+        _ => Verdict::NeverRan,
+    })
+}
+
+/// The verdict of the profiles of some binaries.
+fn in_own<'a>(
+    mapping: &Mapping,
+    record: &Record,
+    binaries: &[u32],
+    own: &[Option<&'a Profile>],
+) -> Verdict<'a> {
+    let mut sum: Option<Cow<[u64]>> = None;
+    let mut stale = Vec::new();
+    for &binary in binaries {
+        let Some(Some(profile)) = own.get(binary as usize) else {
+            continue;
+        };
+        match (look_up(mapping, record, profile), &mut sum) {
+            (Lookup::Found(counters), None) => sum = Some(counters.into()),
+            (Lookup::Found(counters), Some(sum)) => {
+                for (sum, count) in sum.to_mut().iter_mut().zip(counters) {
+                    *sum = sum.saturating_add(*count);
+                }
+            }
+            (Lookup::OtherVersion, _) => stale.push(binary),
+            (Lookup::Absent, _) => {}
+        }
+    }
+    match sum {
+        Some(sum) => Verdict::Counted(sum),
+        None if stale.is_empty() => Verdict::NeverRan,
+        None => Verdict::Mismatched(stale),
+    }
+}
+
+/// Of the `doubtful` records, drops those that never ran while another version in their place did.
+fn drop_idle_versions(mapping: &Mapping, verdicts: &mut [Verdict], mut doubtful: Vec<usize>) {
+    doubtful.retain(|&index| matches!(verdicts[index], Verdict::NeverRan));
+    let names: HashSet<_> = (doubtful.iter().map(|&index| mapping.records[index].name)).collect();
+    let mut counted = HashSet::default();
+    for (record, verdict) in mapping.records.iter().zip(&*verdicts) {
+        if matches!(verdict, Verdict::Counted(_)) && names.contains(&record.name) {
+            let (source, start) = place(mapping, record);
+            counted.extend([
+                (record.name, source, None),
+                (record.name, source, Some(start)),
+            ]);
+        }
+    }
+    for index in doubtful {
+        let record = &mapping.records[index];
+        let (source, start) = place(mapping, record);
+        let start = (!mapping.is_unused(record)).then_some(start);
+        if counted.contains(&(record.name, source, start)) {
+            verdicts[index] = Verdict::Redundant;
+        }
+    }
+}
+
+/// Where a function is defined. An unused copy may begin elsewhere in the file than a used one: it
+/// lacks a constructor's initialisers, for one.
+fn place(mapping: &Mapping, record: &Record) -> (SourceId, Position) {
+    (
+        mapping.files(record)[0],
+        mapping.body(record).regions[0].start,
+    )
+}
+
+/// `main`, and the names of functions in more than one place.
+fn namesakes(mapping: &Mapping) -> HashSet<NameHash> {
+    let mut namesakes = HashSet::from_iter([NameHash::of(b"main")]);
+    let mut places = HashMap::with_capacity(mapping.records.len());
+    for record in &mapping.records {
+        let (source, start) = place(mapping, record);
+        let (first_source, first_start) = places.entry(record.name).or_insert((source, None));
+        if *first_source != source
+            || !mapping.is_unused(record) && *first_start.get_or_insert(start) != start
+        {
+            namesakes.insert(record.name);
+        }
+    }
+    namesakes
+}
+
+/// The binaries that hold each record. Most reports never ask, so it is worked out on demand.
+struct Holders<'a> {
+    mapping: &'a Mapping,
+    /// Where each record's binaries begin in the second list.
+    index: std::cell::OnceCell<(Vec<usize>, Vec<u32>)>,
+}
+
+impl<'a> Holders<'a> {
+    fn new(mapping: &'a Mapping) -> Self {
+        let index = Default::default();
+        Self { mapping, index }
+    }
+
+    /// In ascending order. An archive comes once for each member that has the record.
+    fn of(&self, record: usize) -> &[u32] {
+        let (starts, binaries) = self.index.get_or_init(|| self.invert());
+        &binaries[starts[record]..starts[record + 1]]
+    }
+
+    fn invert(&self) -> (Vec<usize>, Vec<u32>) {
+        let holders = &self.mapping.binaries;
+        let mut starts = vec![0; self.mapping.records.len() + 1];
+        for &record in holders.iter().flat_map(|holder| &holder.records) {
+            starts[record as usize] += 1;
+        }
+        let mut end = 0;
+        for start in &mut starts {
+            end += *start;
+            *start = end;
+        }
+        let mut binaries = vec![0; end];
+        for (number, holder) in holders.iter().enumerate().rev() {
+            for &record in &holder.records {
+                starts[record as usize] -= 1;
+                binaries[starts[record as usize]] = number as u32;
+            }
+        }
+        (starts, binaries)
+    }
+}

@@ -1,0 +1,138 @@
+//! Regroups counted functions by source file.
+
+mod branches;
+mod lines;
+mod segments;
+mod summary;
+
+use std::path::Path;
+
+use foldhash::HashSet;
+use indexmap::IndexMap;
+
+use crate::evaluate::Evaluated;
+use crate::mapping::{Mapping, Record};
+use crate::matching::Matches;
+use crate::{Coverage, File, Function, Mismatch, Selection};
+use branches::BranchTree;
+use segments::Flattener;
+use summary::{ChosenLines, Definitions};
+
+/// One instantiation of a function, with its counts.
+struct Instance<'a> {
+    record: &'a Record,
+    counts: Evaluated<'a>,
+}
+
+/// One virtual file of one instance.
+#[derive(Clone, Copy)]
+struct Part {
+    instance: u32,
+    file: u32,
+}
+
+pub(crate) fn coverage(mapping: &Mapping, matches: &Matches, selection: &Selection) -> Coverage {
+    // `selection` is asked once about each file that has code, and never about the rest.
+    let paths: Vec<_> = mapping.sources().collect();
+    let mut answers = vec![None; paths.len()];
+    let mut is_selected =
+        |source: usize| *answers[source].get_or_insert_with(|| (selection.file)(paths[source]));
+
+    let mut coverage = Coverage::default();
+    let mut instances = Vec::new();
+    let mut parts = vec![Vec::new(); paths.len()];
+    for shown in &matches.shown {
+        let (record, instance) = (&shown.record, instances.len() as u32);
+        let mut is_needed = false;
+        for (source, file) in mapping.files(record).iter().zip(0..) {
+            if is_selected(source.0 as usize) {
+                parts[source.0 as usize].push(Part { instance, file });
+                is_needed = true;
+            }
+        }
+        if is_needed {
+            let counts = Evaluated::new(mapping.body(record), shown.counters.as_deref());
+            if counts.has_negative_count() && is_selected(mapping.files(record)[0].0 as usize) {
+                coverage.with_negative_counts.push(mapping.name(record));
+            }
+            instances.push(Instance { record, counts });
+        }
+    }
+    let mut named = HashSet::default();
+    (coverage.with_negative_counts).retain(|name| named.insert(name.clone()));
+
+    let mut mismatches: IndexMap<String, Vec<u32>> = IndexMap::new();
+    for (record, binaries) in &matches.mismatched {
+        if is_selected(mapping.files(record)[0].0 as usize) {
+            (mismatches.entry(mapping.name(record)).or_default()).extend(binaries);
+        }
+    }
+    for (function, mut binaries) in mismatches {
+        binaries.sort_unstable();
+        binaries.dedup();
+        let path = |&binary: &u32| mapping.binaries[binary as usize].path.clone();
+        let binaries = binaries.iter().map(path).collect();
+        coverage.mismatches.push(Mismatch { function, binaries });
+    }
+
+    let mut sources: Vec<_> = paths.into_iter().zip(parts).collect();
+    sources.retain(|(_, parts)| !parts.is_empty());
+    sources.sort_unstable_by_key(|(path, _)| path.as_os_str());
+    let mut viewer = Viewer {
+        mapping,
+        selection,
+        instances: &instances,
+        flattener: Flattener::default(),
+    };
+    let files = sources.iter().map(|(path, parts)| viewer.file(path, parts));
+    coverage.files = files.flatten().collect();
+    coverage
+}
+
+struct Viewer<'a> {
+    mapping: &'a Mapping,
+    selection: &'a Selection<'a>,
+    instances: &'a [Instance<'a>],
+    flattener: Flattener,
+}
+
+impl Viewer<'_> {
+    fn file(&mut self, path: &Path, parts: &[Part]) -> Option<File> {
+        let mut branches = BranchTree::default();
+        for part in parts {
+            let counts = &self.instances[part.instance as usize].counts;
+            self.flattener.add(counts, part.file);
+            branches.add(counts, part.file);
+        }
+        let segments = self.flattener.flatten().to_vec();
+        let mut file = File {
+            path: path.to_owned(),
+            lines: lines::lines(&segments),
+            segments,
+            branches: branches.into_branches(),
+            ..File::default()
+        };
+
+        let chosen = (self.selection.line).map(|line| ChosenLines::new(&file, |it| line(path, it)));
+        let mut definitions = Definitions::default();
+        for part in parts.iter().filter(|part| part.file == 0) {
+            let Instance { record, counts } = &self.instances[part.instance as usize];
+            let (start, end) = summary::span(counts.body);
+            if (chosen.as_ref()).is_some_and(|chosen| !chosen.any_in(start.line, end.line)) {
+                continue;
+            }
+            definitions.add(counts, chosen.as_ref(), &mut self.flattener);
+            file.functions.push(Function {
+                name: self.mapping.name(record),
+                start,
+                end,
+                count: counts.count(counts.body.regions[0].count),
+            });
+        }
+        file.summary = definitions.summary();
+        match chosen {
+            Some(chosen) => chosen.narrow(file),
+            None => Some(file),
+        }
+    }
+}

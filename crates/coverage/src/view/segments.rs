@@ -1,0 +1,165 @@
+//! Flattens regions, which nest and overlap, into segments, which do not.
+//!
+//! The count at any place is that of the region that began last among those that are open there.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use crate::decode::RegionKind;
+use crate::evaluate::Evaluated;
+use crate::{Position, Segment};
+
+/// A position as one number, which compares faster.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place(u64);
+
+impl Place {
+    const END_OF_FILE: Self = Self(u64::MAX);
+
+    fn of(position: Position) -> Self {
+        Self(u64::from(position.line) << 32 | u64::from(position.column))
+    }
+
+    fn position(self) -> Position {
+        Position {
+            line: (self.0 >> 32) as u32,
+            column: self.0 as u32,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Counted {
+    start: Place,
+    end: Place,
+    count: u64,
+    kind: RegionKind,
+}
+
+/// Collects regions and flattens them. It is meant to be used again, to save allocations.
+#[derive(Default)]
+pub(super) struct Flattener {
+    regions: Vec<Counted>,
+    /// The open regions' ends and indexes, the first to end on top.
+    by_end: BinaryHeap<Reverse<(Place, usize)>>,
+    /// The indexes of the open regions, in order. Closed ones linger until they are on top.
+    by_start: Vec<usize>,
+    segments: Vec<Segment>,
+}
+
+impl Flattener {
+    /// Adds the regions in one of a function's virtual files.
+    pub fn add(&mut self, counts: &Evaluated, file: u32) {
+        let regions = &counts.body.regions[counts.body.files[file as usize].regions()];
+        self.regions.extend(regions.iter().map(|region| Counted {
+            start: Place::of(region.start),
+            end: Place::of(region.end),
+            count: counts.count(region.count),
+            kind: region.kind,
+        }));
+    }
+
+    /// The segments of the regions that were added since the last call.
+    pub fn flatten(&mut self) -> &[Segment] {
+        self.add_up_repeats();
+        self.segments.clear();
+        for index in 0..self.regions.len() {
+            self.close_until(self.regions[index].start);
+            self.open(index);
+        }
+        self.close_until(Place::END_OF_FILE);
+        self.regions.clear();
+        &self.segments
+    }
+
+    /// Sorts the regions, outer before inner, and leaves one for each extent.
+    fn add_up_repeats(&mut self) {
+        // This sort makes use of the long runs that are in order already.
+        (self.regions).sort_by_key(|region| (region.start, Reverse(region.end), region.kind));
+        self.regions.dedup_by(|repeat, first| {
+            let is_repeat = (repeat.start, repeat.end) == (first.start, first.end);
+            // A statement that is just a macro has a region of each kind, for the same executions.
+            if is_repeat && repeat.kind == first.kind {
+                first.count = first.count.saturating_add(repeat.count);
+            }
+            is_repeat
+        });
+    }
+
+    fn open(&mut self, index: usize) {
+        let region = self.regions[index];
+        let next_start = self.regions.get(index + 1).map(|next| next.start);
+        let is_entry = region.kind != RegionKind::Gap;
+        if region.start != region.end {
+            if next_start != Some(region.start) {
+                self.emit(region.start, index, is_entry);
+            }
+            self.by_end.push(Reverse((region.end, index)));
+            self.by_start.push(index);
+            return;
+        }
+        // An empty region marks its place, with the count of what surrounds it.
+        let outer = self.by_start.last().copied();
+        if next_start.is_some() && region.kind != RegionKind::Skipped {
+            self.emit(region.start, outer.unwrap_or(index), is_entry);
+        } else {
+            self.emit_no_code(region.start, is_entry);
+            if let Some(outer) = outer {
+                self.emit(region.start, outer, false);
+            }
+        }
+    }
+
+    /// Closes the regions that end by `limit`, where the next one begins.
+    fn close_until(&mut self, limit: Place) {
+        let Some((mut end, _)) = self.pop_ending(limit) else {
+            return;
+        };
+        // Between two such ends, llvm-cov takes the count of the region that is next to end.
+        while let Some((next_end, region)) = self.pop_ending(limit) {
+            self.emit(end, region, false);
+            end = next_end;
+        }
+        while (self.by_start.pop_if(|top| self.regions[*top].end <= limit)).is_some() {}
+        if end != limit {
+            match self.by_start.last() {
+                Some(&outer) => self.emit(end, outer, false),
+                None => self.emit_no_code(end, false),
+            }
+        }
+    }
+
+    /// Takes all the regions with the earliest end, if that is by `limit`. Returns the innermost.
+    fn pop_ending(&mut self, limit: Place) -> Option<(Place, usize)> {
+        let end = self.by_end.peek().filter(|top| top.0.0 <= limit)?.0.0;
+        let mut innermost = None;
+        while self.by_end.peek().is_some_and(|top| top.0.0 == end) {
+            innermost = self.by_end.pop();
+        }
+        innermost.map(|Reverse(ending)| ending)
+    }
+
+    /// Begins a segment with a region's count, unless that would change nothing.
+    fn emit(&mut self, start: Place, region: usize, is_region_entry: bool) {
+        let region = &self.regions[region];
+        let count = (region.kind != RegionKind::Skipped).then_some(region.count);
+        let goes_on = |last: &Segment| last.count == count && !last.is_region_entry;
+        if is_region_entry || !self.segments.last().is_some_and(goes_on) {
+            self.segments.push(Segment {
+                start: start.position(),
+                count,
+                is_region_entry,
+                is_gap: region.kind == RegionKind::Gap,
+            });
+        }
+    }
+
+    fn emit_no_code(&mut self, start: Place, is_region_entry: bool) {
+        self.segments.push(Segment {
+            start: start.position(),
+            count: None,
+            is_region_entry,
+            is_gap: false,
+        });
+    }
+}
