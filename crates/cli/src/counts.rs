@@ -25,8 +25,6 @@ pub struct Image {
 pub struct Runs {
     pub all: usize,
     pub abrupt: usize,
-    /// Those of programs without the runtime, which leave raw profiles.
-    pub raw: usize,
     pub unreadable: usize,
 }
 
@@ -160,19 +158,7 @@ impl Counts {
 impl Runs {
     fn add(&mut self, profile: &Profile) {
         self.all += 1;
-        match profile.run() {
-            Some(run) => self.abrupt += usize::from(!run.ended_normally()),
-            None => self.raw += 1,
-        }
-    }
-
-    pub fn mention_atomics(&self) {
-        if self.raw > 0 {
-            message::note(
-                "some programs counted without the threads runtime, which supports only this \
-                 machine's own Linux with glibc; those that instrlower built used atomics",
-            );
-        }
+        self.abrupt += usize::from(profile.run().is_some_and(|run| !run.ended_normally()));
     }
 }
 

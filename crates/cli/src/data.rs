@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `.gitignore` | `*`, and the mark of a data directory |
 //! | `bin/` | The compiler wrappers, which build systems remember |
-//! | `store/`, `training/` | The counts for coverage and for PGO: a store, and `raw/` for programs without the runtime |
+//! | `store/`, `training/` | The counts for coverage and for PGO: a store, and `raw/` for programs that do not find or support it |
 //! | `pgo.profdata` | The last training's profile |
 //! | `optimising/` | The profile that `pgo use` compiles with |
 //! | `releases/JOB` | The LLVM release that the job's profile is written for |
@@ -38,6 +38,8 @@ pub enum Note {
     Object,
     /// An input of a link that is left from a build of another kind.
     Stale,
+    /// A binary for a target that has no runtime.
+    Atomic,
     /// A source that was compiled with the profile.
     Optimised,
     /// A source in which the profile had a function.
@@ -60,9 +62,11 @@ impl Data {
         let root = argument.dir.as_deref().unwrap_or(Path::new(DEFAULT_NAME));
         fs::create_dir_all(root)?;
         let data = Self::at(fs::canonicalize(root)?);
+        // Another command may be making it too, so the listing comes before the look at the mark.
+        let is_ours = root.ends_with(DEFAULT_NAME) || fs::read_dir(root)?.next().is_none();
         if !data.is_marked() {
             ensure!(
-                fs::read_dir(root)?.next().is_none(),
+                is_ours,
                 "{} has files that instrlower did not make; give --dir a new or empty directory",
                 root.display()
             );

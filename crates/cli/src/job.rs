@@ -1,6 +1,10 @@
 //! What a build is for.
 
+use std::fmt::Display;
+
 use clap::ValueEnum;
+
+use crate::message;
 
 /// The plugin's options in every instrumented build for which there is a runtime.
 pub const PLUGIN_OPTIONS: &str = "share";
@@ -38,6 +42,13 @@ pub fn has_runtime(triple: &str) -> bool {
     ["x86_64", "aarch64"].contains(&arch)
         && arch == std::env::consts::ARCH
         && (triple.ends_with("-linux-gnu") || triple.ends_with("-linux"))
+}
+
+pub fn mention_atomics(binaries: impl Display) {
+    message::note(format_args!(
+        "the threads runtime is only for {} Linux with glibc, so slower atomic counters are used in {binaries}",
+        std::env::consts::ARCH
+    ));
 }
 
 /// Text that a compiler prints after `-print-after=pgo-instr-use` if the profile had a function of its unit.

@@ -12,7 +12,7 @@ use crate::args::{TrainArgs, UseArgs};
 use crate::counts::Counts;
 use crate::data::{self, Data, Note};
 use crate::job::Job;
-use crate::session::{Session, WHY_NOTHING_WAS_BUILT};
+use crate::session::{self, Session, WHY_NOTHING_WAS_BUILT};
 use crate::{message, output};
 
 /// The last training's profile. `pgo use` compiles with a copy, since it may be given another.
@@ -23,6 +23,7 @@ const PROVEN: &str = "optimising/proven";
 pub fn train(args: &TrainArgs) -> Result<ExitCode> {
     let data = Data::create(&args.directory)?;
     let session = Session::run(&data, Job::Training, args.append, &args.command.words)?;
+    session::mention_notes(&data, Job::Training);
     session.end(write_profile(&data, args.profdata.as_deref()))
 }
 
@@ -37,7 +38,6 @@ fn write_profile(data: &Data, copy: Option<&Path>) -> Result<()> {
         is_for_pgo(counts.total.profile().kind()),
         "the programs that ran were built for coverage, so no profile was written.\n{WHY_NOTHING_WAS_BUILT}"
     );
-    counts.runs.mention_atomics();
     let profile = counts.encode(data.release(Job::Training))?;
     let trained = data.path(TRAINED);
     data.update(&trained, &profile, 0o644)?;
@@ -73,6 +73,7 @@ pub fn optimise(args: &UseArgs) -> Result<ExitCode> {
     check_profile(&profile).with_context(|| path.display().to_string())?;
     data.update(&data.profile(), &profile, 0o644)?;
     let session = Session::run(&data, Job::Optimising, false, &args.command.words)?;
+    session::mention_notes(&data, Job::Optimising);
     let outcome = match session.has_failed() {
         true => Ok(()),
         false => check_match(&data, &path, data::digest(&profile).as_bytes()),

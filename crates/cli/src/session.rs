@@ -2,13 +2,14 @@
 
 use std::ffi::OsString;
 use std::fs::File;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
 use crate::child::Ready;
 use crate::data::{Data, Note};
-use crate::job::Job;
+use crate::job::{self, Job};
 use crate::{environment, message};
 
 /// Why a build may not have called our compilers, and what to do about it.
@@ -16,6 +17,23 @@ pub const WHY_NOTHING_WAS_BUILT: &str = "\
 If the build was up to date, clean it first, as in: sh -c 'make clean && make check'
 If it was configured without instrlower, configure a new build directory in the same command.
 If its Makefile sets CC, overrule that: make CC=instrlower-clang CXX=instrlower-clang++";
+
+/// Tells what the wrappers have noticed during the last build.
+pub fn mention_notes(data: &Data, job: Job) {
+    let list = |paths: Vec<PathBuf>| {
+        (!paths.is_empty()).then(|| message::some_of(paths.iter().map(|it| it.display())))
+    };
+    if let Some(binaries) = list(data.notes(Note::Atomic)) {
+        job::mention_atomics(binaries);
+    }
+    if let Some(objects) = list(data.notes(Note::Stale)) {
+        message::warning(format_args!(
+            "the build linked objects that it had not compiled for {}: {objects}; if they are the \
+             project's, clean the build and run this again",
+            job.name(),
+        ));
+    }
+}
 
 /// A command that has ended.
 pub struct Session {
@@ -28,25 +46,18 @@ impl Session {
     pub fn run(data: &Data, job: Job, append: bool, command: &[OsString]) -> Result<Self> {
         let lock = data.lock(append)?;
         let command = Ready::new(command, environment::prepare(data, job, command)?)?;
+        if !append {
+            for kind in [Note::Stale, Note::Atomic, Note::Optimised, Note::Matched] {
+                data.forget(kind)?;
+            }
+        }
         if job.is_instrumented() {
             if !append {
                 data.delete_counts(job)?;
             }
             data.make_room_for_counts(job)?;
         }
-        for kind in [Note::Stale, Note::Optimised, Note::Matched] {
-            data.forget(kind)?;
-        }
         let status = command.run()?;
-        let stale = data.notes(Note::Stale);
-        if !stale.is_empty() {
-            message::warning(format_args!(
-                "the build linked objects that were not compiled for {}, and so are left out: {}; \
-                 clean the build and run this again",
-                job.name(),
-                message::some_of(stale.iter().map(|path| path.display()))
-            ));
-        }
         Ok(Self {
             status,
             _lock: lock,

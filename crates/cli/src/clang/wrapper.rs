@@ -13,8 +13,8 @@ use memchr::memmem;
 use super::compiler::{self, Compiler, Language};
 use super::invocation::{Invocation, is_probe};
 use crate::data::{Data, Note};
+use crate::install;
 use crate::job::{self, Job, PLUGIN_OPTIONS, RUNTIME_SYMBOL};
-use crate::{install, message};
 
 /// What a script in the data directory passes to this program.
 #[derive(Args)]
@@ -88,12 +88,6 @@ impl Wrapper {
             "{} cannot build an instrumented program{cure}:\n{complaint}",
             self.compiler[0].display()
         );
-        if !job::has_runtime(&self.target) {
-            message::note(format_args!(
-                "there is no threads runtime for {}, so counters are atomic, which is slower",
-                self.target
-            ));
-        }
         Ok(())
     }
 
@@ -103,10 +97,8 @@ impl Wrapper {
         let mut flags = Vec::new();
         if self.applies_to(&invocation) {
             flags = self.flags(&invocation)?;
-            if let Some(data) = self.dir.as_ref().map(Data::at)
-                && !is_a_probe(&invocation)
-            {
-                self.leave_notes(&data, &invocation, || self.command(&flags, arguments))?;
+            if !is_a_probe(&invocation) {
+                self.leave_notes(&invocation, || self.command(&flags, arguments))?;
             }
         }
         let error = self.command(&flags, arguments).exec();
@@ -166,11 +158,16 @@ impl Wrapper {
             // clang would put its profile runtime into a partial link.
             flags.push("-noprofilelib".into());
         }
+        let fallback = self.fallback_directory();
         if self.job == Job::Training {
-            flags.push("-fprofile-generate".into());
+            flags.push(fallback.map_or("-fprofile-generate".into(), |it| {
+                joined("-fprofile-generate=", it)
+            }));
         } else {
+            let named =
+                |it: PathBuf| joined("-fprofile-instr-generate=", it.join("default_%m.profraw"));
             flags.extend([
-                "-fprofile-instr-generate".into(),
+                fallback.map_or("-fprofile-instr-generate".into(), named),
                 "-fcoverage-mapping".into(),
             ]);
             // Unless it is spelled out, ccache gives one checkout the paths of another.
@@ -186,10 +183,7 @@ impl Wrapper {
                 ));
             }
         }
-        let has_runtime = match invocation.target_flags() {
-            none if none.is_empty() => job::has_runtime(&self.target),
-            chosen => job::has_runtime(&compiler::target_with(&self.compiler, &chosen)?),
-        };
+        let has_runtime = self.has_runtime(invocation)?;
         let plugin = install::plugin(self.release)?;
         flags.extend([
             // Up to clang 21, the plugin's option is unknown without the first.
@@ -222,12 +216,36 @@ impl Wrapper {
         Ok(())
     }
 
-    fn leave_notes(
-        &self,
-        data: &Data,
-        invocation: &Invocation,
-        command: impl Fn() -> Command,
-    ) -> Result<()> {
+    fn has_runtime(&self, invocation: &Invocation) -> Result<bool> {
+        Ok(match invocation.target_flags() {
+            none if none.is_empty() => job::has_runtime(&self.target),
+            chosen => job::has_runtime(&compiler::target_with(&self.compiler, &chosen)?),
+        })
+    }
+
+    /// Where a program writes an ordinary profile if a test has cleared its environment.
+    fn fallback_directory(&self) -> Option<PathBuf> {
+        let directory = Data::at(self.dir.as_ref()?).raw_counts(self.job);
+        // LLVM would take it for a pattern.
+        (!directory.as_os_str().as_encoded_bytes().contains(&b'%')).then_some(directory)
+    }
+
+    fn leave_notes(&self, invocation: &Invocation, command: impl Fn() -> Command) -> Result<()> {
+        let data = self.dir.as_ref().map(Data::at);
+        if self.job.is_instrumented()
+            && invocation.links_image()
+            && !self.has_runtime(invocation)?
+        {
+            for output in invocation.outputs() {
+                match &data {
+                    Some(data) => data.note(Note::Atomic, &output)?,
+                    None => job::mention_atomics(output.display()),
+                }
+            }
+        }
+        let Some(data) = &data else {
+            return Ok(());
+        };
         if invocation.links() {
             for input in invocation
                 .other_inputs

@@ -1,33 +1,201 @@
 //! `instrlower report`, and the report that ends `instrlower cov`.
 
-use std::path::PathBuf;
+mod binaries;
+mod changes;
+mod cobertura;
+mod files;
+mod remarks;
+mod table;
 
-use anyhow::{Result, bail};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use instrlower_coverage::{Coverage, Selection, Tally};
 
 use crate::args::{ReportArgs, ReportOptions};
 use crate::counts::Counts;
 use crate::data::Data;
 use crate::job::Job;
+use crate::session::{self, WHY_NOTHING_WAS_BUILT};
+use crate::{message, output};
+use binaries::Binaries;
+use changes::Revision;
+use files::Files;
+use remarks::Remarks;
 
 pub fn run(args: &ReportArgs) -> Result<()> {
-    Request::new(&args.options)?.report_recorded(&Data::find(&args.directory)?, &args.object)
+    let request = Request::new(&args.options)?;
+    if args.profile.is_empty() {
+        let data = Data::find(&args.directory)
+            .context("run `instrlower cov -- COMMAND` first, or give --profile and --object")?;
+        return request.report_recorded(&data, &args.object);
+    }
+    let (counts, images) = Counts::from_files(&args.profile)?;
+    let images = Vec::from_iter(images.into_iter().filter(|path| path.is_file()));
+    let objects = if args.object.is_empty() {
+        &images
+    } else {
+        &args.object
+    };
+    ensure!(
+        !objects.is_empty(),
+        "name each executable and library that was profiled with --object"
+    );
+    request.report(
+        &counts,
+        Binaries::named(objects, &[])?,
+        None,
+        Remarks::default(),
+    )
 }
 
-pub struct Request<'a>(&'a ReportOptions);
+/// Options that have been checked.
+pub struct Request<'a> {
+    options: &'a ReportOptions,
+    files: Files,
+    revision: Option<Revision>,
+}
 
 impl<'a> Request<'a> {
     pub fn new(options: &'a ReportOptions) -> Result<Self> {
-        Ok(Self(options))
+        let request = Self {
+            options,
+            files: Files::new(&options.include, &options.exclude)?,
+            revision: options.diff.as_deref().map(Revision::find).transpose()?,
+        };
+        ensure!(
+            request.outputs_to_stdout() <= 1,
+            "only one report can go to standard output"
+        );
+        Ok(request)
     }
 
-    pub fn report_recorded(&self, data: &Data, _objects: &[PathBuf]) -> Result<()> {
+    fn outputs_to_stdout(&self) -> usize {
+        let ReportOptions {
+            lcov,
+            cobertura,
+            json,
+            profdata,
+            ..
+        } = self.options;
+        let paths = [lcov, cobertura, json, profdata].into_iter().flatten();
+        paths
+            .filter(|path| output::is_standard_output(path))
+            .count()
+    }
+
+    /// Reports on the data directory's counts, and on its binaries unless `objects` names some.
+    pub fn report_recorded(&self, data: &Data, objects: &[PathBuf]) -> Result<()> {
         let counts = Counts::recorded(&data.counts(Job::Coverage))?;
-        if let Some(path) = &self.0.profdata {
-            return Ok(std::fs::write(
-                path,
-                counts.encode(data.release(Job::Coverage))?,
-            )?);
+        let mut remarks = Remarks::default();
+        let binaries = match objects {
+            [] => Binaries::find(data, &counts.images, &self.files, &mut remarks)?,
+            _ => Binaries::named(objects, &counts.images)?,
+        };
+        if counts.runs.all == 0 && !binaries.paths.is_empty() {
+            remarks
+                .warn("no instrumented program ran; the command should run the tests too".into());
         }
-        bail!("only --profdata is written so far")
+        if binaries.paths.is_empty() {
+            remarks.print();
+        }
+        ensure!(
+            !binaries.paths.is_empty(),
+            "there is nothing to report, since no program was built for coverage.\n{WHY_NOTHING_WAS_BUILT}"
+        );
+        let outcome = self.report(&counts, binaries, Some(data), remarks);
+        session::mention_notes(data, Job::Coverage);
+        outcome
+    }
+
+    fn report(
+        &self,
+        counts: &Counts,
+        binaries: Binaries,
+        data: Option<&Data>,
+        mut remarks: Remarks,
+    ) -> Result<()> {
+        let profile = counts.total.profile();
+        ensure!(
+            profile.functions().len() == 0 || profile.kind().is_frontend_instrumentation(),
+            "the profile is for PGO, and says nothing of source lines; build for coverage"
+        );
+        // First, so that it is there even if no file is shown.
+        if let Some(path) = &self.options.profdata {
+            let encoded = counts.encode(data.and_then(|data| data.release(Job::Coverage)))?;
+            output::write(path, |out| out.write_all(&encoded))?;
+        }
+        let shown = self.files.choose(&binaries.sources, data, &mut remarks)?;
+        let changes = (self.revision.as_ref())
+            .map(|it| it.changes(&shown, &self.files))
+            .transpose()?;
+        let is_changed = |path: &Path, line| changes.as_ref().is_some_and(|it| it.has(path, line));
+        let selection = Selection {
+            file: &|path| shown.contains(path),
+            line: changes.is_some().then_some(&is_changed),
+        };
+        let coverage = match data {
+            Some(_) => {
+                let own = binaries
+                    .images
+                    .iter()
+                    .map(|image| Some(counts.images[(*image)?].counts.profile()));
+                binaries
+                    .mapping
+                    .coverage_by_binary(profile, &Vec::from_iter(own), &selection)
+            }
+            None => binaries.mapping.coverage(profile, &selection),
+        };
+        remarks.add_findings(&coverage, counts, &binaries, &self.files);
+        let written = self.write(&coverage, &remarks);
+        remarks.print();
+        written?;
+        remarks::mention_llvm_tools(counts, &binaries, self.options.profdata.as_deref());
+        self.gate(coverage.summary().lines)
+    }
+
+    fn write(&self, coverage: &Coverage, _remarks: &Remarks) -> Result<()> {
+        let options = self.options;
+        if let Some(path) = &options.lcov {
+            output::write(path, |out| coverage.write_lcov(out))?;
+        }
+        if let Some(path) = &options.json {
+            output::write(path, |out| coverage.write_json(out))?;
+        }
+        if let Some(path) = &options.cobertura {
+            output::write(path, |out| cobertura::write(coverage, &self.files, out))?;
+        }
+        match &self.revision {
+            Some(revision) if coverage.files.is_empty() => {
+                message::note(format_args!(
+                    "no line with code has changed since {}",
+                    revision.name
+                ));
+                Ok(())
+            }
+            _ => Ok(table::print(
+                coverage,
+                &self.files,
+                self.outputs_to_stdout() > 0,
+            )?),
+        }
+    }
+
+    fn gate(&self, lines: Tally) -> Result<()> {
+        let Some(least) = self.options.fail_under else {
+            return Ok(());
+        };
+        // A change with no code passes, but not a report that has lost all of its lines.
+        let percent = lines
+            .percent()
+            .unwrap_or(if self.revision.is_some() { 100.0 } else { 0.0 });
+        ensure!(
+            percent >= least,
+            "{} of {} lines are covered, which is less than --fail-under {least}",
+            lines.covered,
+            lines.total
+        );
+        Ok(())
     }
 }

@@ -1,0 +1,143 @@
+//! The lines that `--diff` means, by asking git.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use super::files::Files;
+
+const EVERY_LINE: Range<u32> = 0..u32::MAX;
+
+pub struct Revision {
+    /// As the user gave it.
+    pub name: String,
+    commit: String,
+    work_tree: PathBuf,
+}
+
+/// For each source file that has changed, its new and changed lines in order.
+pub struct Changes(HashMap<PathBuf, Vec<Range<u32>>>);
+
+impl Changes {
+    pub fn has(&self, source: &Path, line: u32) -> bool {
+        self.0.get(source).is_some_and(|ranges| {
+            let first = ranges.partition_point(|range| range.end <= line);
+            ranges.get(first).is_some_and(|range| range.contains(&line))
+        })
+    }
+}
+
+impl Revision {
+    pub fn find(name: &OsStr) -> Result<Self> {
+        let top = git(Path::new("."), "rev-parse --show-toplevel", &[])
+            .context("--diff needs a git work tree")?;
+        let work_tree = PathBuf::from(OsStr::from_bytes(top.strip_suffix(b"\n").unwrap_or(&top)));
+        let name = name.to_string_lossy().into_owned();
+        let wanted = format!("{name}^{{commit}}");
+        let commit = git(
+            &work_tree,
+            "rev-parse --verify --end-of-options",
+            &[wanted.as_ref()],
+        )
+        .with_context(|| {
+            format!("--diff {name} is no commit here; a shallow clone must fetch it first")
+        })?;
+        let commit = String::from_utf8(commit)?.trim().to_owned();
+        Ok(Self {
+            name,
+            commit,
+            work_tree,
+        })
+    }
+
+    /// Compares the revision with the working tree. A file that git neither tracks nor ignores is all new.
+    pub fn changes(&self, sources: &HashSet<&Path>, files: &Files) -> Result<Changes> {
+        let diff = format!(
+            "diff {} --find-renames --no-ext-diff --no-textconv --no-color",
+            self.commit
+        );
+        let listing = git(&self.work_tree, &format!("{diff} --name-status -z --"), &[])?;
+        let mut fields = names(&listing);
+        // A renamed file has its old name and then its new one.
+        let mut changed = HashMap::new();
+        while let Some(status) = fields.next() {
+            let count = if status.as_bytes().starts_with(b"R") {
+                2
+            } else {
+                1
+            };
+            let names = Vec::from_iter(fields.by_ref().take(count));
+            changed.extend(
+                names
+                    .last()
+                    .map(|new| (self.work_tree.join(new), names.clone())),
+            );
+        }
+        let listing = git(
+            &self.work_tree,
+            "ls-files -z --others --exclude-standard",
+            &[],
+        )?;
+        let untracked: HashSet<_> = names(&listing)
+            .map(|name| self.work_tree.join(name))
+            .collect();
+
+        let patch =
+            format!("{diff} --unified=0 --inter-hunk-context=0 --text --ignore-cr-at-eol --");
+        let mut changes = HashMap::new();
+        for &source in sources {
+            let path = files.real_path(source);
+            if untracked.contains(&path) {
+                changes.insert(source.to_owned(), vec![EVERY_LINE]);
+            } else if let Some(names) = changed.get(&path) {
+                let patch = git(&self.work_tree, &patch, names)?;
+                let lines = String::from_utf8_lossy(&patch)
+                    .lines()
+                    .filter_map(new_lines)
+                    .collect();
+                changes.insert(source.to_owned(), lines);
+            }
+        }
+        Ok(Changes(changes))
+    }
+}
+
+fn names(listing: &[u8]) -> impl Iterator<Item = &OsStr> {
+    listing
+        .split(|&byte| byte == 0)
+        .filter(|it| !it.is_empty())
+        .map(OsStr::from_bytes)
+}
+
+/// Reads the header of a hunk, such as `@@ -3 +4,2 @@`.
+fn new_lines(line: &str) -> Option<Range<u32>> {
+    let new = line
+        .strip_prefix("@@ -")?
+        .split(' ')
+        .nth(1)?
+        .strip_prefix('+')?;
+    let (first, count) = new.split_once(',').unwrap_or((new, "1"));
+    let first: u32 = first.parse().ok()?;
+    Some(first..first.checked_add(count.parse().ok()?)?)
+}
+
+/// `options` are split at spaces, and `operands` are not.
+fn git(directory: &Path, options: &str, operands: &[&OsStr]) -> Result<Vec<u8>> {
+    let mut git = Command::new("git");
+    git.current_dir(directory).env_remove("GIT_DIFF_OPTS");
+    git.arg("--literal-pathspecs")
+        .args(options.split(' '))
+        .args(operands);
+    let output = git.output().context("cannot run git")?;
+    ensure!(
+        output.status.success(),
+        "git: {}",
+        String::from_utf8_lossy(&output.stderr).trim()
+    );
+    Ok(output.stdout)
+}

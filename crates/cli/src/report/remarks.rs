@@ -1,0 +1,128 @@
+//! What the reader of a report must know besides its figures.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::Path;
+
+use instrlower_coverage::{Coverage, demangle};
+
+use super::binaries::{Binaries, date};
+use super::files::Files;
+use crate::counts::Counts;
+use crate::message::{self, some_of};
+use crate::shell;
+
+/// More mismatches than these are only counted.
+const MAX_MISMATCHES: usize = 20;
+
+/// They are printed after the table, where they are seen, and go into the HTML report too.
+#[derive(Default)]
+pub struct Remarks {
+    warnings: Vec<String>,
+    notes: Vec<String>,
+}
+
+impl Remarks {
+    pub fn warn(&mut self, text: String) {
+        self.warnings.push(text);
+    }
+
+    pub fn note(&mut self, text: String) {
+        self.notes.push(text);
+    }
+
+    pub fn print(&self) {
+        self.notes.iter().for_each(message::note);
+        self.warnings.iter().for_each(message::warning);
+    }
+
+    pub fn add_findings(
+        &mut self,
+        coverage: &Coverage,
+        counts: &Counts,
+        binaries: &Binaries,
+        files: &Files,
+    ) {
+        let name = |path: &Path| files.name(path).display().to_string();
+        for mismatch in coverage.mismatches.iter().take(MAX_MISMATCHES) {
+            self.warn(format!(
+                "{} is left out: the profile is of another version of it than is in {}",
+                demangle(&mismatch.function),
+                some_of(mismatch.binaries.iter().map(|path| name(path)))
+            ));
+        }
+        if let more @ 1.. = coverage.mismatches.len().saturating_sub(MAX_MISMATCHES) {
+            self.warn(format!(
+                "{more} more functions are left out for the same reason"
+            ));
+        }
+
+        let last_build = binaries.paths.iter().filter_map(|path| date(path)).max();
+        let sources = coverage.files.iter().map(|file| &file.path);
+        let edited = Vec::from_iter(
+            sources
+                .filter(|path| date(path) > last_build)
+                .map(|path| name(path)),
+        );
+        if !edited.is_empty() {
+            self.warn(format!(
+                "edited since the build, so counts may be on the wrong lines: {}",
+                some_of(edited)
+            ));
+        }
+
+        let runs = &counts.runs;
+        if runs.unreadable > 0 {
+            self.warn(format!(
+                "counts are missing, since {} files could not be read",
+                runs.unreadable
+            ));
+        }
+        if runs.abrupt > 0 {
+            self.note(format!(
+                "{} of {} runs ended abruptly (by a signal, _exit or exec) or are still going: their counts \
+                 are kept, but lines after a call that never returned may show as run",
+                runs.abrupt, runs.all
+            ));
+        }
+        if !coverage.with_negative_counts.is_empty() {
+            let names: BTreeSet<_> = coverage
+                .with_negative_counts
+                .iter()
+                .map(|it| demangle(it))
+                .collect();
+            self.note(format!(
+                "a negative count, as a fork, a longjmp or an abrupt end can leave, is shown as 0 in {}",
+                some_of(names)
+            ));
+        }
+    }
+}
+
+/// Prints the command for MC/DC, which only llvm-cov reports.
+pub fn mention_llvm_tools(counts: &Counts, binaries: &Binaries, profdata: Option<&Path>) {
+    let has_mcdc = counts
+        .total
+        .profile()
+        .functions()
+        .any(|it| !it.bitmap().is_empty());
+    if !has_mcdc && profdata.is_none() {
+        return;
+    }
+    let file = profdata.unwrap_or(Path::new("coverage.profdata"));
+    let mut words = Vec::from(["llvm-cov", "report"].map(OsString::from));
+    words.extend(has_mcdc.then(|| "-show-mcdc-summary".into()));
+    words.extend(["-instr-profile".into(), file.into()]);
+    words.extend(
+        binaries
+            .paths
+            .iter()
+            .flat_map(|path| ["-object".into(), path.into()]),
+    );
+    let purpose = match (has_mcdc, profdata) {
+        (true, None) => "for MC/DC, add --profdata coverage.profdata, and then run",
+        (true, Some(_)) => "for MC/DC, run",
+        (false, _) => "for LLVM's own report, and for MC/DC in a build with -fcoverage-mcdc, run",
+    };
+    message::note(format_args!("{purpose}: {}", shell::join(words).display()));
+}
