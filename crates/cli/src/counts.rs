@@ -9,6 +9,7 @@ use instrlower_profdata::{Input, MergeOptions, Merged, Merger, Profile, Reader, 
 
 use crate::clang::is_probe;
 use crate::message;
+use crate::rust::is_build_script;
 
 /// What the runs of one build of an executable or library have counted.
 pub struct Image {
@@ -75,7 +76,7 @@ impl Counts {
             };
             for profile in profiles.iter().filter(|it| !it.is_build()) {
                 let path = profile.run().map(|run| run.image.clone());
-                if path.as_deref().is_some_and(is_probe) {
+                if (path.as_deref()).is_some_and(|it| is_probe(it) || is_build_script(it)) {
                     continue;
                 }
                 runs.add(profile);
@@ -99,6 +100,17 @@ impl Counts {
             images,
             runs,
         })
+    }
+
+    /// The executables and libraries that have counted into a store.
+    pub fn images_in(directory: &Path) -> Result<BTreeSet<PathBuf>> {
+        let inputs = Input::new(directory).discover(|_| true).unwrap_or_default();
+        let mut images = BTreeSet::new();
+        for loaded in Reader::default().read_all(inputs, 0)? {
+            let profiles = loaded.profiles.iter().flatten();
+            images.extend(profiles.filter_map(|it| Some(it.run()?.image.clone())));
+        }
+        Ok(images)
     }
 
     /// Profiles of any format, and directories of them. Returns the images that stores name too.

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -13,9 +14,10 @@ use crate::report::Request;
 use crate::session::Session;
 use crate::{environment, shell};
 
-pub fn run(options: &CovOptions, command: &[OsString]) -> Result<ExitCode> {
+/// The report is of the files under `root`, or else under the working directory.
+pub fn run(options: &CovOptions, command: &[OsString], root: Option<PathBuf>) -> Result<ExitCode> {
     // A mistake in the options should not wait for a long build to end.
-    let request = Request::new(&options.report)?;
+    let request = Request::new(&options.report, root)?;
     let data = Data::create(&options.directory)?;
     let session = Session::run(&data, Job::Coverage, options.append, command)?;
     session.end(request.report_recorded(&data, &[]))

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `.gitignore` | `*`, and the mark of a data directory |
 //! | `bin/` | The compiler wrappers, which build systems remember |
+//! | `cargo/` | [What Cargo builds](crate::rust) for each job |
 //! | `store/`, `training/` | The counts for coverage and for PGO: a store, and `raw/` for programs that do not find or support it |
 //! | `pgo.profdata` | The last training's profile |
 //! | `optimising/` | The profile that `pgo use` compiles with |
@@ -25,7 +26,7 @@ use crate::args::DirectoryArg;
 use crate::job::Job;
 use crate::shell;
 
-const DEFAULT_NAME: &str = ".instrlower";
+pub const DEFAULT_NAME: &str = ".instrlower";
 const MARK: &str = "# Made by instrlower, which may delete anything in this directory.\n*\n";
 
 /// What a compiler wrapper can say of a file.
@@ -213,13 +214,16 @@ impl Data {
 
     /// Many wrappers may do this at once.
     pub fn note(&self, kind: Note, file: &Path) -> Result<()> {
-        let (directory, file) = (self.notes_of(kind), path::absolute(file)?);
-        fs::create_dir_all(&directory)?;
-        let link = directory.join(digest(file.as_os_str().as_bytes()));
-        Ok(unless(
-            ErrorKind::AlreadyExists,
-            fs::os::unix::fs::symlink(&file, link),
-        )?)
+        let file = path::absolute(file)?;
+        link(&file, &self.note_of(kind, &file))
+    }
+
+    fn note_of(&self, kind: Note, file: &Path) -> PathBuf {
+        (self.notes_of(kind)).join(digest(file.as_os_str().as_bytes()))
+    }
+
+    pub fn forget_one(&self, kind: Note, file: &Path) -> Result<()> {
+        Ok(fs::remove_file(self.note_of(kind, file))?)
     }
 
     /// The files so noted, in order. They may be gone.
@@ -245,7 +249,17 @@ pub fn digest(bytes: &[u8]) -> String {
         .collect()
 }
 
-fn remove_directory(path: &Path) -> Result<()> {
+/// Makes `path` a symbolic link to `file`. Many processes may do this at once.
+pub fn link(file: &Path, path: &Path) -> Result<()> {
+    if fs::read_link(path).is_ok_and(|old| old != file) {
+        unless(ErrorKind::NotFound, fs::remove_file(path))?;
+    }
+    path.parent().map(fs::create_dir_all).transpose()?;
+    let outcome = fs::os::unix::fs::symlink(file, path);
+    Ok(unless(ErrorKind::AlreadyExists, outcome)?)
+}
+
+pub fn remove_directory(path: &Path) -> Result<()> {
     Ok(unless(ErrorKind::NotFound, fs::remove_dir_all(path))?)
 }
 

@@ -2,13 +2,13 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::clang;
 use crate::data::Data;
 use crate::job::Job;
+use crate::{clang, rust};
 
 pub type Variables = Vec<(&'static str, OsString)>;
 
@@ -18,22 +18,24 @@ pub struct Toolchain {
     pub variables: Variables,
     /// The LLVM release of each compiler.
     pub releases: Vec<u32>,
+    /// One that must be on PATH, beside `bin`.
+    pub directory: Option<PathBuf>,
 }
 
 /// Writes the wrappers, and returns the variables for `command`, which is empty if it is not known.
 pub fn prepare(data: &Data, job: Job, command: &[OsString]) -> Result<Variables> {
-    let is_cargo = (command.first()).is_some_and(|program| Path::new(program).ends_with("cargo"));
     // Under Cargo, C code is a dependency's, and is built as usual.
-    let toolchain = if is_cargo {
-        Toolchain::default()
-    } else {
-        clang::prepare(data, job)?
+    let c = match rust::is_cargo(command) {
+        true => Toolchain::default(),
+        false => clang::prepare(data, job)?,
     };
-    let mut variables = toolchain.variables;
-    if let Some(&oldest) = toolchain.releases.iter().min() {
+    let rust = rust::prepare(data, job, command)?;
+    if let Some(&oldest) = c.releases.iter().chain(&rust.releases).min() {
         data.set_release(job, oldest)?;
     }
-    variables.push(("PATH", path_with(&data.path("bin"))));
+    let mut variables = [c.variables, rust.variables].concat();
+    let directories = Vec::from_iter(rust.directory.into_iter().chain([data.path("bin")]));
+    variables.push(("PATH", path_with(&directories)));
     if job.is_instrumented() {
         // Under %c a kill loses nothing, but LLVM records no values, which PGO needs.
         let pattern = if job == Job::Coverage {
@@ -52,9 +54,9 @@ pub fn prepare(data: &Data, job: Job, command: &[OsString]) -> Result<Variables>
     Ok(variables)
 }
 
-/// `PATH`, with `directory` first. A directory that has a colon cannot be on it.
-fn path_with(directory: &Path) -> OsString {
+/// `PATH`, with `directories` first. A directory that has a colon cannot be on it.
+fn path_with(directories: &[PathBuf]) -> OsString {
     let old = env::var_os("PATH").unwrap_or_default();
-    let others = env::split_paths(&old).filter(|other| other != directory);
-    env::join_paths([directory.to_owned()].into_iter().chain(others)).unwrap_or(old)
+    let others = env::split_paths(&old).filter(|other| !directories.contains(other));
+    env::join_paths(directories.iter().cloned().chain(others)).unwrap_or(old)
 }

@@ -26,6 +26,7 @@ mod message;
 mod output;
 mod pgo;
 mod report;
+mod rust;
 mod session;
 mod shell;
 
@@ -51,14 +52,18 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 }
 
 fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
+    if let Some((wrapper, role)) = rust::Wrapper::of_this_process() {
+        return wrapper.run(role, &arguments[1..]);
+    }
     // A compiler's arguments must reach it as they are, even `--help` and `--`.
     match arguments.get(1).and_then(|word| word.to_str()) {
         Some("cc") => return clang::compile_by_hand(Language::C, &arguments[2..]),
         Some("c++") => return clang::compile_by_hand(Language::Cxx, &arguments[2..]),
+        Some("cargo") => return rust::run_subcommand(&arguments[2..]),
         _ => {}
     }
     match Cli::parse_from(arguments).command {
-        Command::Cov(args) => cov::run(&args.options, &args.command.words),
+        Command::Cov(args) => cov::run(&args.options, &args.command.words, None),
         Command::Report(args) => report::run(&args).map(|()| ExitCode::SUCCESS),
         Command::Pgo(Pgo::Train(args)) => pgo::train(&args),
         Command::Pgo(Pgo::Use(args)) => pgo::optimise(&args),

@@ -12,7 +12,7 @@ use crate::args::{TrainArgs, UseArgs};
 use crate::counts::Counts;
 use crate::data::{self, Data, Note};
 use crate::job::Job;
-use crate::session::{self, Session, WHY_NOTHING_WAS_BUILT};
+use crate::session::{self, Session};
 use crate::{message, output};
 
 /// The last training's profile. `pgo use` compiles with a copy, since it may be given another.
@@ -32,11 +32,11 @@ fn write_profile(data: &Data, copy: Option<&Path>) -> Result<()> {
     ensure!(
         counts.runs.all > 0,
         "no program that was built for training ran, so no profile was written.\n\
-         The command must build the program and run it.\n{WHY_NOTHING_WAS_BUILT}"
+         The command must build the program and run it.\n{}", session::why_nothing_was_built(data)
     );
     ensure!(
         is_for_pgo(counts.total.profile().kind()),
-        "the programs that ran were built for coverage, so no profile was written.\n{WHY_NOTHING_WAS_BUILT}"
+        "the programs that ran were built for coverage, so no profile was written.\n{}", session::why_nothing_was_built(data)
     );
     let profile = counts.encode(data.release(Job::Training))?;
     let trained = data.path(TRAINED);
@@ -112,7 +112,7 @@ fn check_match(data: &Data, profile: &Path, digest: &[u8]) -> Result<()> {
     } else if is_proven {
         message::note("nothing was compiled. If the build has been trained again since, clean it");
     } else {
-        bail!("nothing was compiled with the profile.\n{WHY_NOTHING_WAS_BUILT}");
+        bail!("nothing was compiled with the profile.\n{}", session::why_nothing_was_built(data));
     }
     Ok(())
 }

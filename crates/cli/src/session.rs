@@ -10,10 +10,17 @@ use anyhow::Result;
 use crate::child::Ready;
 use crate::data::{Data, Note};
 use crate::job::{self, Job};
-use crate::{environment, message};
+use crate::{environment, message, rust};
 
 /// Why a build may not have called our compilers, and what to do about it.
-pub const WHY_NOTHING_WAS_BUILT: &str = "\
+pub fn why_nothing_was_built(data: &Data) -> &'static str {
+    match rust::is_project() || rust::has_run(data) {
+        true => rust::WHY_NOTHING_WAS_BUILT,
+        false => WHY_NO_C_WAS_BUILT,
+    }
+}
+
+const WHY_NO_C_WAS_BUILT: &str = "\
 If the build was up to date, clean it first, as in: sh -c 'make clean && make check'
 If it was configured without instrlower, configure a new build directory in the same command.
 If its Makefile sets CC, overrule that: make CC=instrlower-clang CXX=instrlower-clang++";
@@ -57,7 +64,13 @@ impl Session {
             }
             data.make_room_for_counts(job)?;
         }
+        if job == Job::Coverage && !append {
+            rust::units::set_aside(data)?;
+        }
         let status = command.run()?;
+        if job == Job::Coverage {
+            rust::units::recall(data)?;
+        }
         Ok(Self {
             status,
             _lock: lock,

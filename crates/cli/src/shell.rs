@@ -11,6 +11,11 @@ pub fn join(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> OsString {
     OsString::from_vec(joined.expect("only NUL can be refused"))
 }
 
+/// An option and its value, as one word.
+pub fn joined(option: &str, value: impl AsRef<OsStr>) -> OsString {
+    [option.as_ref(), value.as_ref()].join(OsStr::new(""))
+}
+
 /// `None` if a quotation is not closed.
 pub fn split(text: &OsStr) -> Option<Vec<OsString>> {
     let words = shlex::bytes::split(text.as_bytes())?;

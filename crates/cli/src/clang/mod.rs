@@ -6,7 +6,6 @@ mod wrapper;
 
 use std::env;
 use std::ffi::OsString;
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -14,7 +13,7 @@ use anyhow::Result;
 use crate::data::Data;
 use crate::environment::Toolchain;
 use crate::job::Job;
-use crate::{install, shell};
+use crate::{install, rust, shell};
 use compiler::Compiler;
 pub use compiler::Language;
 pub use invocation::is_probe;
@@ -29,7 +28,8 @@ pub fn prepare(data: &Data, job: Job) -> Result<Toolchain> {
     let mut variables = vec![(DIRECTORY_VARIABLE, data.root().into())];
     for language in [Language::C, Language::Cxx] {
         let compiler = match Compiler::choose(language) {
-            Err(_) if is_rust_project() && !language.is_chosen_by_user() => continue,
+            // Such a project may well be built where there is no clang.
+            Err(_) if rust::is_project() && !language.is_chosen_by_user() => continue,
             outcome => outcome?,
         };
         let wrapper = Wrapper::new(&compiler, job, Some(data));
@@ -55,13 +55,8 @@ pub fn prepare(data: &Data, job: Job) -> Result<Toolchain> {
     Ok(Toolchain {
         variables,
         releases,
+        directory: None,
     })
-}
-
-/// Such a project may well be built where there is no clang.
-fn is_rust_project() -> bool {
-    let has_manifest = |directory: &Path| directory.join("Cargo.toml").is_file();
-    env::current_dir().is_ok_and(|here| here.ancestors().any(has_manifest))
 }
 
 /// `instrlower cc` and `instrlower c++`.

@@ -1,6 +1,6 @@
 //! Adds a job's flags to one command line, and notes what it builds.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
@@ -13,8 +13,9 @@ use memchr::memmem;
 use super::compiler::{self, Compiler, Language};
 use super::invocation::{Invocation, is_probe};
 use crate::data::{Data, Note};
-use crate::install;
 use crate::job::{self, Job, PLUGIN_OPTIONS, RUNTIME_SYMBOL};
+use crate::shell::joined;
+use crate::{install, rust};
 
 /// What a script in the data directory passes to this program.
 #[derive(Args)]
@@ -32,10 +33,6 @@ pub struct Wrapper {
     /// The script's name.
     #[arg(long)]
     script: Option<PathBuf>,
-}
-
-fn joined(option: &str, value: impl AsRef<OsStr>) -> OsString {
-    [option.as_ref(), value.as_ref()].join(OsStr::new(""))
 }
 
 impl Wrapper {
@@ -95,7 +92,8 @@ impl Wrapper {
     pub fn compile(&self, arguments: &[OsString]) -> Result<ExitCode> {
         let invocation = Invocation::new(&[&self.compiler[1..], arguments].concat());
         let mut flags = Vec::new();
-        if self.applies_to(&invocation) {
+        // What a build script compiles is linked by rustc, whose LLVM may be another.
+        if self.applies_to(&invocation) && !rust::is_under_build_script() {
             flags = self.flags(&invocation)?;
             if !is_a_probe(&invocation) {
                 self.leave_notes(&invocation, || self.command(&flags, arguments))?;

@@ -19,13 +19,14 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn new(include: &[String], exclude: &[String]) -> Result<Self> {
+    pub fn new(include: &[String], exclude: &[String], root: Option<PathBuf>) -> Result<Self> {
+        let root = root.map_or_else(env::current_dir, Ok)?;
         let compile =
-            |globs: &[String]| -> Result<_> { globs.iter().map(|glob| matcher(glob)).collect() };
+            |globs: &[String]| -> Result<_> { globs.iter().map(|glob| matcher(glob, &root)).collect() };
         Ok(Self {
-            root: env::current_dir()?,
             include: compile(include)?,
             exclude: compile(exclude)?,
+            root,
         })
     }
 
@@ -105,10 +106,10 @@ impl Files {
 }
 
 /// `./src/` means `src`, and `.` the working directory.
-fn matcher(glob: &str) -> Result<GlobMatcher> {
+fn matcher(glob: &str, root: &Path) -> Result<GlobMatcher> {
     let glob = match glob.trim_start_matches("./").trim_end_matches('/') {
         "" if glob.starts_with('/') => "/".to_owned(),
-        "" | "." => globset::escape(&env::current_dir()?.to_string_lossy()),
+        "" | "." => globset::escape(&root.to_string_lossy()),
         glob => glob.to_owned(),
     };
     Ok(GlobBuilder::new(&glob).build()?.compile_matcher())

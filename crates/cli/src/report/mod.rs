@@ -17,7 +17,7 @@ use crate::args::{ReportArgs, ReportOptions};
 use crate::counts::Counts;
 use crate::data::Data;
 use crate::job::Job;
-use crate::session::{self, WHY_NOTHING_WAS_BUILT};
+use crate::session;
 use crate::{message, output};
 use binaries::Binaries;
 use changes::Revision;
@@ -25,7 +25,7 @@ use files::Files;
 use remarks::Remarks;
 
 pub fn run(args: &ReportArgs) -> Result<()> {
-    let request = Request::new(&args.options)?;
+    let request = Request::new(&args.options, None)?;
     if args.profile.is_empty() {
         let data = Data::find(&args.directory)
             .context("run `instrlower cov -- COMMAND` first, or give --profile and --object")?;
@@ -58,10 +58,11 @@ pub struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub fn new(options: &'a ReportOptions) -> Result<Self> {
+    /// `root` takes the working directory's place in choosing and naming files.
+    pub fn new(options: &'a ReportOptions, root: Option<PathBuf>) -> Result<Self> {
         let request = Self {
             options,
-            files: Files::new(&options.include, &options.exclude)?,
+            files: Files::new(&options.include, &options.exclude, root)?,
             revision: options.diff.as_deref().map(Revision::find).transpose()?,
         };
         ensure!(
@@ -102,7 +103,7 @@ impl<'a> Request<'a> {
         }
         ensure!(
             !binaries.paths.is_empty(),
-            "there is nothing to report, since no program was built for coverage.\n{WHY_NOTHING_WAS_BUILT}"
+            "there is nothing to report, since no program was built for coverage.\n{}", session::why_nothing_was_built(data)
         );
         let outcome = self.report(&counts, binaries, Some(data), remarks);
         session::mention_notes(data, Job::Coverage);

@@ -1,0 +1,104 @@
+//! Doctests, which rustdoc compiles itself, outside Cargo's wrapper.
+//!
+//! They need counters because the generic and inline functions that they call are compiled into them.
+
+use std::env;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use fs_err as fs;
+
+use super::cargo::RUSTDOC;
+use super::compiler::{self, BOOTSTRAP, Rustc};
+use super::invocation::Invocation;
+use super::units::Unit;
+use super::wrapper::{self, Role, Wrapper};
+use crate::data::{self, Data, Note};
+use crate::job::Job;
+use crate::message;
+use crate::shell::joined;
+
+/// The first Rust whose rustdoc has every option that is used here.
+const OLDEST: u32 = 89;
+
+pub fn directory(data: &Data) -> PathBuf {
+    data.path("cargo/doctests")
+}
+
+pub fn run_rustdoc(wrapper: &Wrapper, arguments: &[OsString]) -> Result<ExitCode> {
+    let rustdoc = [RUSTDOC.users_choice().unwrap_or("rustdoc".into())];
+    let (mut command, invocation) = (compiler::command(&rustdoc), Invocation::new(arguments));
+    let name = invocation.crate_name();
+    let Some(name) = name.filter(|_| invocation.has("--test") && wrapper.job.is_instrumented())
+    else {
+        return wrapper::replace_process(command.args(arguments));
+    };
+    let version = Rustc::identify(&rustdoc)?;
+    if version.minor < OLDEST {
+        message::warning(format_args!(
+            "doctests are counted only from Rust 1.{OLDEST} on"
+        ));
+        return wrapper::replace_process(command.args(arguments));
+    }
+    let mut arguments = arguments.to_vec();
+    if wrapper.job == Job::Coverage {
+        let data = &wrapper.data;
+        Unit::begin(data, &directory(data).join(name), &invocation)?;
+    }
+    if !version.is_unstable_for(Some(name)) {
+        // That names the tested crate, which no doctest is. `env` hides it from them as they run.
+        command.env(BOOTSTRAP, name).arg("--test-runtool=env");
+        command.arg(match env::var_os(BOOTSTRAP) {
+            Some(users) => joined(&format!("--test-runtool-arg={BOOTSTRAP}="), users),
+            None => joined("--test-runtool-arg=-u", BOOTSTRAP),
+        });
+        for runner in arguments.iter_mut().filter(|it| *it == "--test-runtool") {
+            runner.push("-arg");
+        }
+    }
+    let builder = wrapper.install(Role::Doctest)?;
+    command.args([
+        "-Zunstable-options".into(),
+        joined("--test-builder-wrapper=", builder),
+    ]);
+    wrapper::replace_process(command.args(arguments))
+}
+
+pub fn compile(
+    wrapper: &Wrapper,
+    programs: &[OsString],
+    arguments: &[OsString],
+) -> Result<ExitCode> {
+    let (mut command, invocation) = (compiler::command(programs), Invocation::new(arguments));
+    let rustc = &programs[programs.len() - 1..];
+    if invocation.has("--emit") || !wrapper.instrument(&mut command, rustc, &invocation)? {
+        return wrapper::replace_process(command.args(arguments));
+    }
+    if wrapper.job != Job::Coverage {
+        return wrapper::replace_process(command.args(arguments));
+    }
+    // rustc would put a doctest's own code at the wrong lines of the file that it is from.
+    if command.get_args().any(|it| it == "-Zallow-features=") {
+        command.arg("-Zallow-features=coverage_attribute");
+    }
+    command.args([
+        "-Zcrate-attr=feature(coverage_attribute)",
+        "-Zcrate-attr=coverage(off)",
+    ]);
+    // The standard library's debug information would be most of each binary that is kept.
+    if invocation.codegen_option("debuginfo").is_none() && !invocation.has("-g") {
+        command.arg("-Cstrip=debuginfo");
+    }
+    let status = wrapper::run(command.args(arguments))?;
+    if let Some(image) = invocation.image().filter(|it| it.is_file()) {
+        let data = &wrapper.data;
+        fs::create_dir_all(directory(data))?;
+        let copy = directory(data).join(data::digest(image.as_os_str().as_bytes()));
+        fs::copy(image, &copy)?;
+        data.note(Note::Binary, &copy)?;
+    }
+    Ok(status)
+}
