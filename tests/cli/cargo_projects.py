@@ -27,7 +27,6 @@ WORKSPACE = {
         /// for _ in 0..3 {
         ///     base::generic(1);
         /// }
-        /// assert!(std::env::var_os("RUSTC_BOOTSTRAP").is_none());
         /// ```
         ///
         /// ```compile_fail

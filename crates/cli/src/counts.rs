@@ -74,7 +74,9 @@ impl Counts {
             }) else {
                 continue;
             };
-            for profile in profiles.iter().filter(|it| !it.is_build()) {
+            // The tests of a crate that has no code have no functions.
+            let is_run = |it: &&Profile| !it.is_build() && it.functions().len() > 0;
+            for profile in profiles.iter().filter(is_run) {
                 let path = profile.run().map(|run| run.image.clone());
                 if (path.as_deref()).is_some_and(|it| is_probe(it) || is_build_script(it)) {
                     continue;

@@ -32,11 +32,13 @@ fn write_profile(data: &Data, copy: Option<&Path>) -> Result<()> {
     ensure!(
         counts.runs.all > 0,
         "no program that was built for training ran, so no profile was written.\n\
-         The command must build the program and run it.\n{}", session::why_nothing_was_built(data)
+         The command must build the program and run it.\n{}",
+        session::why_nothing_was_built(data)
     );
     ensure!(
         is_for_pgo(counts.total.profile().kind()),
-        "the programs that ran were built for coverage, so no profile was written.\n{}", session::why_nothing_was_built(data)
+        "the programs that ran were built for coverage, so no profile was written.\n{}",
+        session::why_nothing_was_built(data)
     );
     let profile = counts.encode(data.release(Job::Training))?;
     let trained = data.path(TRAINED);
@@ -112,7 +114,10 @@ fn check_match(data: &Data, profile: &Path, digest: &[u8]) -> Result<()> {
     } else if is_proven {
         message::note("nothing was compiled. If the build has been trained again since, clean it");
     } else {
-        bail!("nothing was compiled with the profile.\n{}", session::why_nothing_was_built(data));
+        bail!(
+            "nothing was compiled with the profile.\n{}",
+            session::why_nothing_was_built(data)
+        );
     }
     Ok(())
 }

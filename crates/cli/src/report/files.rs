@@ -21,8 +21,9 @@ pub struct Files {
 impl Files {
     pub fn new(include: &[String], exclude: &[String], root: Option<PathBuf>) -> Result<Self> {
         let root = root.map_or_else(env::current_dir, Ok)?;
-        let compile =
-            |globs: &[String]| -> Result<_> { globs.iter().map(|glob| matcher(glob, &root)).collect() };
+        let compile = |globs: &[String]| -> Result<_> {
+            globs.iter().map(|glob| matcher(glob, &root)).collect()
+        };
         Ok(Self {
             include: compile(include)?,
             exclude: compile(exclude)?,

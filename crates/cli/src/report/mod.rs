@@ -103,7 +103,8 @@ impl<'a> Request<'a> {
         }
         ensure!(
             !binaries.paths.is_empty(),
-            "there is nothing to report, since no program was built for coverage.\n{}", session::why_nothing_was_built(data)
+            "there is nothing to report, since no program was built for coverage.\n{}",
+            session::why_nothing_was_built(data)
         );
         let outcome = self.report(&counts, binaries, Some(data), remarks);
         session::mention_notes(data, Job::Coverage);

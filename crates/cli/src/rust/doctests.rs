@@ -2,7 +2,6 @@
 //!
 //! They need counters because the generic and inline functions that they call are compiled into them.
 
-use std::env;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -22,7 +21,7 @@ use crate::message;
 use crate::shell::joined;
 
 /// The first Rust whose rustdoc has every option that is used here.
-const OLDEST: u32 = 89;
+const OLDEST: u32 = 82;
 
 pub fn directory(data: &Data) -> PathBuf {
     data.path("cargo/doctests")
@@ -43,21 +42,13 @@ pub fn run_rustdoc(wrapper: &Wrapper, arguments: &[OsString]) -> Result<ExitCode
         ));
         return wrapper::replace_process(command.args(arguments));
     }
-    let mut arguments = arguments.to_vec();
     if wrapper.job == Job::Coverage {
         let data = &wrapper.data;
         Unit::begin(data, &directory(data).join(name), &invocation)?;
     }
     if !version.is_unstable_for(Some(name)) {
-        // That names the tested crate, which no doctest is. `env` hides it from them as they run.
-        command.env(BOOTSTRAP, name).arg("--test-runtool=env");
-        command.arg(match env::var_os(BOOTSTRAP) {
-            Some(users) => joined(&format!("--test-runtool-arg={BOOTSTRAP}="), users),
-            None => joined("--test-runtool-arg=-u", BOOTSTRAP),
-        });
-        for runner in arguments.iter_mut().filter(|it| *it == "--test-runtool") {
-            runner.push("-arg");
-        }
+        // This gives unstable features to no doctest, since none has the name of the crate that it tests.
+        command.env(BOOTSTRAP, name);
     }
     let builder = wrapper.install(Role::Doctest)?;
     command.args([

@@ -286,9 +286,7 @@ impl Wrapper {
         let Ok(old) = fs::read_to_string(&path) else {
             return Ok(());
         };
-        let stamp = self.stamp()
-            .to_string_lossy()
-            .replace(' ', "\\ ");
+        let stamp = self.stamp().to_string_lossy().replace(' ', "\\ ");
         let mut new = Vec::new();
         // Cargo reads the first rule, and would never find the variable as we have set it.
         let is_kept = |line: &&str| !line.starts_with("# env-dep:RUSTC_BOOTSTRAP");
