@@ -45,7 +45,7 @@ def calls(lcov):
 def lowering(binary):
     """Which lowering made an object or archive that was built without -fprofile-continuous."""
     symbols = run("llvm-nm", binary)
-    if "__instrlower_counter_bias" in symbols:
+    if "__instrlower_claim_slab" in symbols or "__instrlower_counter_bias" in symbols:
         return "per thread"
     return "per process" if "__llvm_profile_counter_bias" in symbols else "built-in"
 

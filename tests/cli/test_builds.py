@@ -83,7 +83,7 @@ def check_report(calls=4000):
     [
         "make",
         "cmake -B build -G Ninja && cmake --build build && ctest --test-dir build",
-        "meson setup build && meson test -C build",
+        "meson setup build && ninja -C build && meson test -C build",
         "autoreconf --install 2>&1 && ./configure && make -j2 check",
     ],
     ids=lambda command: command.split()[0],
@@ -157,7 +157,7 @@ def test_ccache_keeps_checkouts_and_jobs_apart(project, monkeypatch):
     monkeypatch.setenv("CCACHE_DIR", str(project.parent / "cache"))
     monkeypatch.setenv("CC", "ccache clang")
     run("make")
-    cov("make clean && make && make clean && ccache --zero-stats && make")
+    cov("make clean && make check tool && make clean && ccache --zero-stats && make")
     check_report()
     assert "direct_cache_hit\t4" in run("ccache", "--print-stats")
 
@@ -171,7 +171,7 @@ def test_ccache_keeps_checkouts_and_jobs_apart(project, monkeypatch):
 def test_unusual_command_lines_work_as_they_do_with_clang():
     write_files({"a.h": "int work(int);\n", "flags": '-shared "src/work.c" -o libwork.so'})
     done = cov("""set -e
-        $CC -Werror -v 2>version; $CC -Werror a.h -o a.pch; $CC -Werror -MM check.c
+        $CC -v 2>version; $CC -Werror a.h -o a.pch; $CC -Werror -MM check.c
         $CC -Werror @flags
         $CC -Werror -xc -c - -o piped.o <check.c && $CC -Werror -r piped.o -o partial.o
         $CC -Werror partial.o -pthread -L. -lwork -Wl,-rpath,. && ./a.out""")

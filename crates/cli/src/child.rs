@@ -14,15 +14,12 @@ use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
 use crate::environment::Variables;
-use crate::{message, shell};
+use crate::message;
 
 const STOPPING: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
 /// A command whose program exists.
-pub struct Ready {
-    command: Command,
-    name: String,
-}
+pub struct Ready(Command);
 
 impl Ready {
     pub fn new(words: &[OsString], variables: Variables) -> Result<Self> {
@@ -48,17 +45,16 @@ impl Ready {
         );
         let mut command = Command::new(program);
         command.args(&words[1..]).envs(variables);
-        let name = shell::join(words).to_string_lossy().into_owned();
-        Ok(Self { command, name })
+        Ok(Self(command))
     }
 
     /// Returns the status as a shell would give it.
     pub fn run(mut self) -> Result<u8> {
-        let name = self.name;
-        let mut child = (self.command.spawn()).with_context(|| format!("cannot run `{name}`"))?;
+        let name = self.0.get_program().display().to_string();
+        let mut child = (self.0.spawn()).with_context(|| format!("cannot run {name}"))?;
         let status = wait(&mut child)?;
         if !status.success() {
-            message::note(format_args!("`{name}` ended with {status}"));
+            message::note(format_args!("the command ended with {status}"));
         }
         let code = status.code().or(status.signal().map(|signal| 128 + signal));
         Ok(code.unwrap_or(1) as u8)

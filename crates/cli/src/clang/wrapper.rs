@@ -199,6 +199,11 @@ impl Wrapper {
         ]);
         if invocation.links_image() {
             flags.push("-Wl,--build-id".into());
+            if invocation.has("-lc") {
+                // libtool names the C library itself, and so before LLVM's runtime, which needs this
+                // from the library's static part.
+                flags.push("-Wl,-u,atexit".into());
+            }
             if has_runtime {
                 flags.extend([
                     joined("-Wl,-u,", RUNTIME_SYMBOL),
