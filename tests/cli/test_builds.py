@@ -92,7 +92,7 @@ def test_build_system(command):
     write_files(BUILD_FILES)
     assert messages(cov(command)) == []
     check_report()
-    assert lowering(next(Path().rglob("work*.o"))) == "per thread"
+    assert lowering(next(Path().rglob("*work*.o"))) == "per thread"
     assert not list(Path().rglob("*.profraw"))
 
 
