@@ -77,7 +77,7 @@ def test_a_workspace_is_counted_exactly_and_again_without_compiling():
     assert (compiled(output), marked()) == ([], {"spawned": 1})
 
     options = ("--manifest-path", "my, project/base/Cargo.toml", "--lcov=my, project/lcov.info")
-    run("cargo", "instrlower", "test", *options, "--", "--skip=line 8", cwd="..")
+    run("cargo", "instrlower", "test", *options, cwd="..")
     assert marked() == {"step": 0, "generic": 3, "build script": 0}
 
 

@@ -9,7 +9,7 @@ use instrlower_profdata::{Input, MergeOptions, Merged, Merger, Profile, Reader, 
 
 use crate::clang::is_probe;
 use crate::message;
-use crate::rust::is_build_script;
+use crate::rust::{is_build_script, is_macro};
 
 /// What the runs of one build of an executable or library have counted.
 pub struct Image {
@@ -172,7 +172,11 @@ impl Counts {
 impl Runs {
     fn add(&mut self, profile: &Profile) {
         self.all += 1;
-        self.abrupt += usize::from(profile.run().is_some_and(|run| !run.ended_normally()));
+        self.abrupt += usize::from(profile.run().is_some_and(|run| match is_macro(&run.image) {
+            // rustc forks to run the linker, and no macro is running then.
+            true => !run.first_process.is_some_and(|it| it.exited),
+            false => !run.ended_normally(),
+        }));
     }
 }
 

@@ -66,6 +66,14 @@ pub fn is_build_script(path: &Path) -> bool {
     (path.file_name()).is_some_and(|name| name.as_encoded_bytes().starts_with(b"build-script-"))
 }
 
+/// Whether Cargo has built this path as a procedural macro. Other shared libraries of a workspace have no
+/// hash after their names.
+pub fn is_macro(path: &Path) -> bool {
+    let has_hash = (path.file_stem()).is_some_and(|stem| stem.as_encoded_bytes().contains(&b'-'));
+    let is_library = path.extension().is_some_and(|it| it == "so");
+    has_hash && is_library && path.parent().is_some_and(|it| it.ends_with("deps"))
+}
+
 /// Whether this process was started by a build script.
 pub fn is_under_build_script() -> bool {
     ["CARGO_CFG_TARGET_ARCH", "OUT_DIR"]
