@@ -4,6 +4,7 @@ mod binaries;
 mod changes;
 mod cobertura;
 mod files;
+mod html;
 mod remarks;
 mod table;
 
@@ -69,6 +70,7 @@ impl<'a> Request<'a> {
             request.outputs_to_stdout() <= 1,
             "only one report can go to standard output"
         );
+        options.html.as_deref().map(html::check).transpose()?;
         Ok(request)
     }
 
@@ -157,7 +159,7 @@ impl<'a> Request<'a> {
         self.gate(coverage.summary().lines)
     }
 
-    fn write(&self, coverage: &Coverage, _remarks: &Remarks) -> Result<()> {
+    fn write(&self, coverage: &Coverage, remarks: &Remarks) -> Result<()> {
         let options = self.options;
         if let Some(path) = &options.lcov {
             output::write(path, |out| coverage.write_lcov(out))?;
@@ -167,6 +169,15 @@ impl<'a> Request<'a> {
         }
         if let Some(path) = &options.cobertura {
             output::write(path, |out| cobertura::write(coverage, &self.files, out))?;
+        }
+        if let Some(directory) = &options.html {
+            let page = html::Page {
+                root: &self.files.root,
+                name: &|source| self.files.name(source),
+                notes: &remarks.all(),
+                changed_since: self.revision.as_ref().map(|it| it.name.as_str()),
+            };
+            html::write(coverage, &page, directory)?;
         }
         match &self.revision {
             Some(revision) if coverage.files.is_empty() => {

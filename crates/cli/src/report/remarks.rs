@@ -31,6 +31,10 @@ impl Remarks {
         self.notes.push(text);
     }
 
+    pub fn all(&self) -> Vec<String> {
+        [&self.warnings[..], &self.notes].concat()
+    }
+
     pub fn print(&self) {
         self.notes.iter().for_each(message::note);
         self.warnings.iter().for_each(message::warning);

@@ -110,7 +110,7 @@ fn fraction(tally: Tally) -> String {
 }
 
 /// Never rounded up to 100.
-fn percent(tally: Tally) -> String {
+pub fn percent(tally: Tally) -> String {
     let most = if tally.covered < tally.total {
         99.99
     } else {
