@@ -1,10 +1,11 @@
-//! The list of a file's functions.
+//! The list of a file's functions, in the source's order, with a heading where their scope changes.
 
 use std::io::{self, Write};
 
-use instrlower_coverage::{Function, demangle};
+use instrlower_coverage::Function;
 
-use super::figures::{Count, Exact};
+use super::figures::Count;
+use super::names::{abridge, readable};
 use super::text::Text;
 
 pub fn write(out: &mut impl Write, functions: &[Function]) -> io::Result<()> {
@@ -13,98 +14,49 @@ pub fn write(out: &mut impl Write, functions: &[Function]) -> io::Result<()> {
     }
     let mut functions = Vec::from_iter(functions);
     functions.sort_by_key(|function| function.start);
-    let definitions = Vec::from_iter(functions.chunk_by(|a, b| a.start == b.start));
     writeln!(
         out,
         "<details id=functions open><summary>Functions <small>Calls</small></summary><ul>"
     )?;
-    for instantiations in definitions {
-        write_definition(out, instantiations)?;
+    let mut last_scope = String::new();
+    for instantiations in functions.chunk_by(|a, b| a.start == b.start) {
+        let first = instantiations[0];
+        let name = readable(&first.name);
+        let (scope, short_name) = abridge(&name);
+        if scope != last_scope {
+            write!(out, "<li class=heading>{}</li>", Text(&scope))?;
+            last_scope = scope;
+        }
+        let count = (instantiations.iter()).fold(0, |sum, it| it.count.saturating_add(sum));
+        write!(
+            out,
+            "<li><a href=#L{} title=\"{}\"{}</a>",
+            first.start.line,
+            Text(&*name),
+            entry(&short_name, count)
+        )?;
+        if instantiations.len() > 1 {
+            write_instantiations(out, instantiations)?;
+        }
+        writeln!(out, "</li>")?;
     }
     writeln!(out, "</ul></details>")
 }
 
-fn write_definition(out: &mut impl Write, instantiations: &[&Function]) -> io::Result<()> {
-    let first = instantiations[0];
-    let count = (instantiations.iter()).fold(0, |sum, it| it.count.saturating_add(sum));
-    let name = demangle(&first.name);
+fn write_instantiations(out: &mut impl Write, functions: &[&Function]) -> io::Result<()> {
+    let total = functions.len();
     write!(
         out,
-        "<li><a href=#L{} title=\"{}\"{}><span>{}</span><b>{}</b></a>",
-        first.start.line,
-        Text(&*name),
-        class(count),
-        Text(abridge(&name)),
-        Count(count)
+        "<details><summary title=\"{total} instantiations\"></summary>"
     )?;
-    if instantiations.len() > 1 {
-        let total = Exact(instantiations.len() as u64);
-        write!(out, "<details><summary>{total} instantiations</summary>")?;
-        for Function { name, count, .. } in instantiations {
-            let (name, class, count) = (demangle(name), class(*count), Count(*count));
-            write!(
-                out,
-                "<p{class}><span>{}</span><b>{count}</b></p>",
-                Text(&*name)
-            )?;
-        }
-        write!(out, "</details>")?;
+    for Function { name, count, .. } in functions {
+        write!(out, "<p{}</p>", entry(&readable(name), *count))?;
     }
-    writeln!(out, "</li>")
+    write!(out, "</details>")
 }
 
-fn class(count: u64) -> &'static str {
-    if count == 0 { " class=missed" } else { "" }
-}
-
-/// The last two parts of a qualified name, without a result, parameters or generic arguments.
-pub fn abridge(name: &str) -> String {
-    let name = name.replace("(anonymous namespace)::", "");
-    // In Rust, a method begins `<Type>` or `<Type as Trait>`.
-    let (owner, rest) = match name.strip_prefix('<') {
-        Some(inner) => {
-            let (owner, length) = without_brackets(inner);
-            let owner = owner.split(" as ").next().unwrap_or_default();
-            (owner.to_owned(), &inner[length..])
-        }
-        None => (String::new(), name.as_str()),
-    };
-    // The symbols of C++'s operators are not brackets.
-    let is_operator = |&(at, word): &(usize, &str)| {
-        !rest[at + word.len()..]
-            .starts_with(|next: char| next.is_alphanumeric() || "_:".contains(next))
-            && (at == 0 || rest[..at].ends_with([':', ' ']))
-    };
-    let at = rest.rmatch_indices("operator").find(is_operator);
-    let (path, operator) = rest.split_at(at.map_or(rest.len(), |(at, _)| at));
-    let operator = match operator.starts_with("operator()") {
-        true => "operator()",
-        false => operator.split('(').next().unwrap_or_default(),
-    };
-    let path = without_brackets(path).0;
-    let qualifiers = [" const", " volatile", " &&", " &"];
-    let path = (qualifiers.iter()).fold(path, |path, qualifier| path.replace(qualifier, ""));
-    let path = owner + path.rsplit(' ').next().unwrap_or_default() + operator;
-    let parts = Vec::from_iter(path.split("::").filter(|part| !part.is_empty()));
-    match parts.is_empty() {
-        true => name,
-        false => parts[parts.len().saturating_sub(2)..].join("::"),
-    }
-}
-
-/// Leaves out all in `<>` and `()`, and stops after a bracket that closes nothing. Also says how
-/// many bytes it has read.
-fn without_brackets(text: &str) -> (String, usize) {
-    let (mut kept, mut depth) = (String::new(), 0);
-    for (at, character) in text.char_indices() {
-        match character {
-            '<' | '(' => depth += 1,
-            '>' if text[..at].ends_with('-') => {}
-            '>' | ')' if depth == 0 => return (kept, at + 1),
-            '>' | ')' => depth -= 1,
-            _ if depth == 0 => kept.push(character),
-            _ => {}
-        }
-    }
-    (kept, text.len())
+/// Goes on from within an opening tag.
+fn entry(name: &str, count: u64) -> String {
+    let class = if count == 0 { " class=missed" } else { "" };
+    format!("{class}><span>{}</span><b>{}</b>", Text(name), Count(count))
 }

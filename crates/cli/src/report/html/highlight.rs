@@ -186,6 +186,7 @@ fn common_token(text: &[u8], language: Language) -> (Token, usize) {
     let token = match after {
         [b'!', b'(' | b'[' | b'{' | b' ', ..] if is_rust => return (Token::Macro, end + 1),
         [b'(', ..] if !(is_rust && is_capitalised) => Token::Function,
+        [b'<', ..] if is_rust && !is_capitalised => Token::Function,
         _ if is_capitalised && end > 1 && !word.iter().any(u8::is_ascii_lowercase) => {
             Token::Constant
         }

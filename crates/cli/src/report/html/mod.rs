@@ -4,7 +4,7 @@
 //! |---|---|
 //! | The directory of pages, and which files in it are ours | `site` |
 //! | The index, and its tree of directories | `index`, `tree` |
-//! | A source file's page | `file`, `functions`, `listing`, `source`, `highlight` |
+//! | A source file's page | `file`, `functions`, `names`, `listing`, `source`, `highlight` |
 //! | What all pages share | `frame`, `figures`, `text` |
 
 mod figures;
@@ -14,6 +14,7 @@ mod functions;
 mod highlight;
 mod index;
 mod listing;
+mod names;
 mod site;
 mod source;
 #[cfg(test)]

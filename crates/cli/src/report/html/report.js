@@ -209,7 +209,11 @@ function setUpIndex() {
   filter();
   addEventListener("pagehide", () => {
     const folds = foldsBeforeFilter ?? readFolds();
-    remember("sessionStorage", location.pathname, { ...order, folds, filter: byId("filter").value });
+    remember("sessionStorage", location.pathname, {
+      ...order,
+      folds,
+      filter: byId("filter").value,
+    });
   });
 
   // A breadcrumb leads to its directory.

@@ -11,7 +11,7 @@ use tempfile::tempdir;
 
 use super::figures::{Count, Share};
 use super::highlight::{self, Language};
-use super::{Page, functions, write};
+use super::{Page, names, write};
 
 fn report(files: Vec<File>, root: &Path, directory: &Path) -> anyhow::Result<()> {
     let coverage = Coverage {
@@ -90,28 +90,27 @@ fn large_counts_are_short_and_keep_their_value() {
 fn names_are_abridged() {
     for (name, short) in [
         ("main", "main"),
-        (
-            "app::net::Socket::send(char const*) const &",
-            "Socket::send",
-        ),
+        ("app::net::Socket::send(char const*) const &", "Socket send"),
         (
             "std::pair<int, int> twice<std::pair<int, int> >(int)",
             "twice",
         ),
         ("(anonymous namespace)::helper(void (*)(int))", "helper"),
-        ("Matrix<int>::operator<<(int)", "Matrix::operator<<"),
+        ("Matrix<int>::operator<<(int)", "Matrix operator<<"),
         ("bool operator< <int>(A<int>, A<int>)", "operator< <int>"),
-        ("Flag::operator bool() const", "Flag::operator bool"),
-        ("main::$_0::operator()(int) const", "$_0::operator()"),
+        ("Flag::operator bool() const", "Flag operator bool"),
+        ("main::$_0::operator()(int) const", "main::$_0::operator()"),
         ("parse_operator(operator_t)", "parse_operator"),
-        ("app::operator::parse", "operator::parse"),
-        ("app::parse::<fn(u8) -> u8>", "app::parse"),
-        ("<app::Stack<u8>>::push", "Stack::push"),
-        ("<app::Stack<_> as core::fmt::Debug>::fmt", "Stack::fmt"),
-        ("app::run::{closure#0}", "run::{closure#0}"),
+        ("app::operator::parse", "operator parse"),
+        ("app::parse::<fn(u8) -> u8>", "app parse"),
+        ("<app::Stack<u8>>::push", "Stack push"),
+        ("<app::Stack<_> as core::fmt::Debug>::fmt", "Stack fmt"),
+        ("app::run::{closure#0}", "app run::{closure#0}"),
+        ("-[Stack push:]", "-[Stack push:]"),
         ("<>", "<>"),
     ] {
-        assert_eq!(functions::abridge(name), short);
+        let (scope, own) = names::abridge(name);
+        assert_eq!(format!("{scope} {own}").trim_start(), short);
     }
 }
 
@@ -138,7 +137,7 @@ fn tokens_end_where_the_compiler_ends_them() {
         (
             Rust,
             "fn f<'a>(c: &'a u8) 'x' '\\''",
-            "kk   kk      kk tt  sss ssss",
+            "kk f kk      kk tt  sss ssss",
         ),
         (
             Rust,
