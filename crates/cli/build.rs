@@ -1,7 +1,7 @@
 //! Builds the plugins and the runtime, and lists them for `src/install/embedded.rs` to include.
 //!
 //! That is for `cargo install`, which installs nothing but programs. It gets a plugin for each LLVM
-//! release whose headers are here. A debug build in a checkout embeds nothing.
+//! release whose headers are here. Other builds embed nothing.
 
 #[expect(dead_code, reason = "only the plugin's script needs the paths")]
 #[path = "../../build-support/llvm.rs"]
@@ -10,6 +10,7 @@ mod llvm;
 use std::error::Error;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hasher};
+use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
@@ -18,8 +19,7 @@ use llvm::RELEASES;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// A directory whose plugins and runtime are embedded in place of new ones. `scripts/build` and CMake
-/// set it to nothing, and then nothing is embedded.
+/// A directory whose plugins and runtime are embedded in place of new ones.
 const PREBUILT: &str = "INSTRLOWER_EMBED";
 
 const RUNTIME: &str = "libinstrlower_rt.a";
@@ -34,11 +34,9 @@ fn embed() -> Result<()> {
     println!("cargo::rerun-if-env-changed={PREBUILT}");
     let scratch = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
     let root = fs::canonicalize("../..")?;
-    // Cargo leaves this file in a repository that it has cloned.
-    let is_install = env::var("PROFILE")? == "release" || root.join(".cargo-ok").exists();
     let files = match env::var_os(PREBUILT) {
-        None if is_install => build(&root, &scratch)?,
         Some(directory) if !directory.is_empty() => prebuilt(Path::new(&directory))?,
+        _ if is_install(&root) => build(&root, &scratch)?,
         _ => Vec::new(),
     };
     let mut list = String::new();
@@ -55,6 +53,13 @@ fn embed() -> Result<()> {
     }
     fs::write(scratch.join("embedded.rs"), format!("[{list}]"))?;
     Ok(())
+}
+
+/// Cargo does not say. With `--git` it leaves a mark in its clone, and with `--path` there is only its
+/// command line to go by.
+fn is_install(root: &Path) -> bool {
+    let words = fs::read(format!("/proc/{}/cmdline", parent_id())).unwrap_or_default();
+    root.join(".cargo-ok").exists() || words.split(|&byte| byte == 0).any(|it| it == b"install")
 }
 
 fn plugin_in(directory: &Path, release: u32) -> PathBuf {

@@ -9,8 +9,6 @@ artifacts=$target/release
 runtime=$artifacts/libinstrlower_rt.a
 tools=$target/tools
 export CARGO_TARGET_DIR=$target
-# The front end finds the plugins beside it, so crates/cli/build.rs need not build them into it.
-export INSTRLOWER_EMBED=
 
 releases=(22 21 20 19 18 17 16)
 missing=()
