@@ -15,6 +15,9 @@ WORKSPACE = {
         /// ```
         /// assert_eq!(macros::seven!(), 7);
         /// ```
+        /// ```no_run
+        /// loop {}
+        /// ```
         #[proc_macro]
         pub fn seven(_: TokenStream) -> TokenStream {
             "7".parse().unwrap() // expanded

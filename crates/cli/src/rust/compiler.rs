@@ -67,6 +67,17 @@ impl Rustc {
         }
     }
 
+    /// Gives this one command unstable options, and its crate no unstable features. Returns false if the
+    /// user has both already.
+    pub fn allow_unstable_options(&self, command: &mut Command, name: Option<&OsStr>) -> bool {
+        let is_stable = !self.is_unstable_for(name);
+        if is_stable {
+            command.env(BOOTSTRAP, name.unwrap_or("1".as_ref()));
+            command.arg("-Zallow-features=");
+        }
+        is_stable
+    }
+
     /// Compiles a tiny crate with counters. `None` if that fails, as it does without a profile runtime.
     pub fn try_out(&self, target: &OsStr) -> Result<Option<Mangling>> {
         let scratch = tempfile::tempdir()?;

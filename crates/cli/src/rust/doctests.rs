@@ -64,15 +64,17 @@ pub fn compile(
     arguments: &[OsString],
 ) -> Result<ExitCode> {
     let (mut command, invocation) = (compiler::command(programs), Invocation::new(arguments));
-    let rustc = &programs[programs.len() - 1..];
-    if invocation.has("--emit") || !wrapper.instrument(&mut command, rustc, &invocation)? {
-        return wrapper::replace_process(command.args(arguments));
-    }
-    if wrapper.job != Job::Coverage {
+    let rustc = Rustc::identify(&programs[programs.len() - 1..])?;
+    // Even without counters it needs this, since rustdoc passes on its own -Zunstable-options.
+    let is_stable = rustc.allow_unstable_options(&mut command, invocation.crate_name());
+    // A `no_run` doctest is only checked.
+    let is_counted =
+        !invocation.has("--emit") && wrapper.instrument(&mut command, &rustc, &invocation)?;
+    if !is_counted || wrapper.job != Job::Coverage {
         return wrapper::replace_process(command.args(arguments));
     }
     // rustc would put a doctest's own code at the wrong lines of the file that it is from.
-    if command.get_args().any(|it| it == "-Zallow-features=") {
+    if is_stable {
         command.arg("-Zallow-features=coverage_attribute");
     }
     command.args([

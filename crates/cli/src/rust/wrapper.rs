@@ -14,7 +14,7 @@ use fs_err as fs;
 use rustix::param::linux_execfn;
 
 use super::cargo::{self, BUILD_DIRECTORY, RUSTC_WRAPPER};
-use super::compiler::{self, BOOTSTRAP, Mangling, Rustc};
+use super::compiler::{self, Mangling, Rustc};
 use super::invocation::Invocation;
 use super::units::Unit;
 use super::{doctests, matching};
@@ -145,7 +145,9 @@ impl Wrapper {
             let flag = joined("-Cprofile-use=", self.link_to(&data.profile())?);
             matching::leave_notes(data, rustc, &flag, &invocation)?;
             command.arg(flag);
-        } else if self.instrument(&mut command, rustc, &invocation)? && self.job == Job::Coverage {
+        } else if self.instrument(&mut command, &Rustc::identify(rustc)?, &invocation)?
+            && self.job == Job::Coverage
+        {
             unit = Some(Unit::begin(data, &invocation.stem(), &invocation)?);
         }
         command.envs(unit.as_ref().map(|it| ("INSTRLOWER_STORE", it.store())));
@@ -188,10 +190,9 @@ impl Wrapper {
     pub(super) fn instrument(
         &self,
         command: &mut Command,
-        rustc: &[OsString],
+        rustc: &Rustc,
         invocation: &Invocation,
     ) -> Result<bool> {
-        let rustc = Rustc::identify(rustc)?;
         let target = invocation
             .value_of("--target")
             .unwrap_or(rustc.host.as_ref());
@@ -221,14 +222,10 @@ impl Wrapper {
         }
 
         let name = invocation.crate_name();
-        if !rustc.is_unstable_for(name) {
-            // Only this process gets unstable options, and its crate gets no unstable features.
-            command.env(BOOTSTRAP, name.unwrap_or("1".as_ref()));
-            command.arg("-Zallow-features=");
-            // The variable changes the default, and a profile finds its functions by their symbols.
-            if self.job == Job::Training && mangling == Some(Mangling::Legacy) {
-                command.args(["-Zunstable-options", "-Csymbol-mangling-version=legacy"]);
-            }
+        // Unstable options change the default, and a profile finds its functions by their symbols.
+        let is_unlocked = rustc.allow_unstable_options(command, name);
+        if is_unlocked && self.job == Job::Training && mangling == Some(Mangling::Legacy) {
+            command.args(["-Zunstable-options", "-Csymbol-mangling-version=legacy"]);
         }
         command.arg(match self.job {
             Job::Coverage => "-Cinstrument-coverage",
