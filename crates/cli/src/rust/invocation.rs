@@ -105,6 +105,13 @@ impl Invocation {
         is_program.then(|| self.value_of("-o").map_or(stem, PathBuf::from))
     }
 
+    /// Whether it links a program that has no C library, or starts without it.
+    pub fn is_freestanding(&self) -> bool {
+        let is_bare = |word: &str| ["-nostartfiles", "-nostdlib"].contains(&word);
+        let has_flag = |option: &OsStr| option.to_string_lossy().split(['=', ' ']).any(is_bare);
+        self.image().is_some() && values_of(&self.words, "-C").any(has_flag)
+    }
+
     /// The files of the crates that it uses.
     pub fn dependencies(&self) -> impl Iterator<Item = &Path> {
         values_of(&self.words, "--extern").filter_map(|value| {

@@ -8,7 +8,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::ValueEnum;
 use fs_err as fs;
 use rustix::param::linux_execfn;
@@ -107,7 +107,7 @@ impl Wrapper {
         match role {
             Role::Cargo => self.run_cargo(arguments),
             Role::Rustdoc => doctests::run_rustdoc(self, arguments),
-            _ if programs.is_empty() => anyhow::bail!("the first argument must name rustc"),
+            _ if programs.is_empty() => bail!("the first argument must name rustc"),
             Role::Rustc => self.compile(programs, rest),
             Role::Doctest => doctests::compile(self, programs, rest),
         }
@@ -137,6 +137,11 @@ impl Wrapper {
             command.env("INSTRLOWER_STORE", self.build_directory().join("macros"));
         }
         if !self.applies_to(&invocation) {
+            let runs_in_build = invocation.is_build_script() || invocation.is_of_type("proc-macro");
+            if runs_in_build && invocation.is_cargos_build() && self.job.is_instrumented() {
+                // If it uses a crate that has counters, our runtime needs LLVM's. If not, this does nothing.
+                command.arg("-Clink-arg=-Wl,-u,__llvm_profile_runtime");
+            }
             return replace_process(command.args(arguments));
         }
         let (data, rustc) = (&self.data, &programs[programs.len() - 1..]);
@@ -204,6 +209,9 @@ impl Wrapper {
             }
             Ok(false)
         };
+        if invocation.is_freestanding() {
+            return go_without(anyhow!("counting needs the C library and its start-up code"));
+        }
         let plugin = match rustc.plugin() {
             Ok(plugin) => self.link_to(&plugin)?,
             Err(error) => return go_without(error),
@@ -213,7 +221,7 @@ impl Wrapper {
         if self.job == Job::Training || triple != rustc.host {
             mangling = rustc.try_out(target)?;
             if mangling.is_none() {
-                return go_without(anyhow::anyhow!("rustc has no profile runtime for {triple}"));
+                return go_without(anyhow!("rustc has no profile runtime for {triple}"));
             }
         }
         let data = &self.data;
@@ -293,6 +301,11 @@ impl Wrapper {
                 false => writeln!(new, "{line}")?,
             }
         }
+        if invocation.image().is_some() {
+            // The link to its place in the target directory must then be made again.
+            let value = env::var("CARGO_TARGET_DIR").map(|it| format!("={}", it.replace('\\', "\\\\")));
+            writeln!(new, "# env-dep:CARGO_TARGET_DIR{}", value.unwrap_or_default())?;
+        }
         Ok(fs::write(path, new)?)
     }
 
@@ -320,7 +333,7 @@ impl Wrapper {
             let place = cargo::target_directory().join(directory.strip_prefix(root)?);
             let link = directory.join(&name);
             if link != image {
-                data::link(&path::absolute(place.join(OsStr::new(&name)))?, &link)?;
+                data::link(&path::absolute(place.join(&name))?, &link)?;
             }
         }
         Ok(())
