@@ -246,7 +246,7 @@ def test_links_and_keys(page, width):
 
     # The keys go on from where the reader has scrolled to.
     page.locator("#L1500").scroll_into_view_if_needed()
-    page.get_by_role("button", name="Previous").click()
+    page.locator("#previous").click()
     expect_linked(page, "L1200")
 
     before = page.locator("#L1201").bounding_box()
@@ -299,15 +299,15 @@ def test_the_policy_stops_a_script_that_is_not_ours(browser, index):
         assert page.evaluate("window.ran") is None
 
 
-def test_marks_fit_a_file_however_it_was_saved(page):
+def test_marks_fit_a_file_however_it_was_saved(page, index):
     for name, (_, _, before) in SAVED.items():
-        open_file(page, f"{name}.c")
+        (path,) = index.parent.glob(f"files/{name}-c-*")
+        page.goto(path.as_uri())
         encoding = "latin-1" if name == "latin1" else "utf-8"
         lines = [(TERNARY % (n, before)).decode(encoding) for n in (1, 2)]
         assert page.locator("#source code").all_text_contents() == lines
         assert page.locator("#source mark").all_text_contents() == ["x--", "x--"], name
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-        page.go_back()
 
 
 def test_without_javascript(browser, index):

@@ -48,7 +48,8 @@ pub fn abridge(name: &str) -> (String, String) {
     // A closure is known by the function that it is in.
     let is_closure = |part: &str| part.starts_with(['{', '$', '\'']);
     let mut named = parts.iter().enumerate().rev().filter(|&(index, part)| {
-        !is_closure(part) && !(index > 0 && *part == "operator()" && is_closure(parts[index - 1]))
+        let is_its_call = index > 0 && *part == "operator()" && is_closure(parts[index - 1]);
+        !is_closure(part) && !is_its_call
     });
     match named.next() {
         Some((start, _)) => {

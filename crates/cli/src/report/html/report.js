@@ -37,7 +37,8 @@ function switchTheme() {
 
 // A source file's page
 
-const stops = document.getElementsByClassName("stop");
+// It grows while the page loads. After that an array is much faster to search.
+let stops = document.getElementsByClassName("stop");
 const lineOf = (row) => Number(row.id.slice(1));
 const targetRow = () => (location.hash.startsWith("#L") ? byId(location.hash.slice(1)) : null);
 
@@ -100,6 +101,7 @@ function showPlace() {
 }
 
 function setUpFile() {
+  stops = [...stops];
   showPlace();
   addEventListener("hashchange", showPlace);
   byId("functions")?.addEventListener("click", (event) => {
