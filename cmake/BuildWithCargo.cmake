@@ -1,4 +1,4 @@
-# Sets `release`, `plugin`, `runtime` and `writer`, and adds the target that makes those files.
+# Sets `release` and a variable for each file that cargo builds, and adds the targets that make them.
 
 _instrlower_compiler(compiler release)
 if(NOT release OR release LESS 16 OR release GREATER 22)
@@ -29,29 +29,53 @@ endif()
 set(INSTRLOWER_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH
     "Where cargo builds instrlower. Build trees that share one compile it only once.")
 
-set(plugin "${PROJECT_BINARY_DIR}/libinstrlower.so")
+set(plugin "${PROJECT_BINARY_DIR}/libinstrlower-${release}.so")
 set(runtime "${PROJECT_BINARY_DIR}/libinstrlower_rt.a")
 set(writer "${PROJECT_BINARY_DIR}/instrlower-profdata")
+set(front_end "${PROJECT_BINARY_DIR}/instrlower")
+set(cargo_front_end "${PROJECT_BINARY_DIR}/cargo-instrlower")
+# A build tree from before there was a front end has a directory in its place.
+if(IS_DIRECTORY "${front_end}")
+  file(REMOVE_RECURSE "${front_end}")
+endif()
 
 set(cargo_build
   "${CMAKE_COMMAND}" -E env --unset=CARGO_BUILD_TARGET --unset=MAKEFLAGS
   "${prefix_variable}=${llvm_prefix}"
   "${INSTRLOWER_CARGO}" build --release --locked --target-dir "${INSTRLOWER_CARGO_TARGET_DIR}")
+# With both packages named, their programs share one build of each dependency.
+set(build_programs ${cargo_build} --package instrlower-profdata --package instrlower-cli)
 set(built "${INSTRLOWER_CARGO_TARGET_DIR}/release")
-
 # Cargo decides what is stale. A copy keeps its date until its content changes.
+set(copy "${CMAKE_COMMAND}" -E copy_if_different)
+
 add_custom_target(instrlower-build ALL
   COMMAND ${cargo_build} --no-default-features --features llvm${release}
-  COMMAND ${cargo_build} --manifest-path crates/profdata/Cargo.toml
+  COMMAND ${build_programs} --bin instrlower-profdata
   COMMAND ${cargo_build} --manifest-path crates/runtime/Cargo.toml
-  COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${built}/libinstrlower.so"
-          "${built}/libinstrlower_rt.a" "${built}/instrlower-profdata" "${PROJECT_BINARY_DIR}"
-  BYPRODUCTS "${plugin}" "${runtime}" "${writer}"
+  COMMAND ${copy} "${built}/libinstrlower.so" "${plugin}"
+  COMMAND ${copy} "${built}/libinstrlower.so" "${built}/libinstrlower_rt.a"
+          "${built}/instrlower-profdata" "${PROJECT_BINARY_DIR}"
+  BYPRODUCTS "${plugin}" "${PROJECT_BINARY_DIR}/libinstrlower.so" "${runtime}" "${writer}"
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   COMMENT "Building instrlower for LLVM ${release}"
   USES_TERMINAL VERBATIM)
 
-_instrlower_import(${release} "${plugin}" "${runtime}" "${writer}")
+add_custom_target(instrlower-build-front-end ALL
+  COMMAND ${build_programs}
+  COMMAND ${copy} "${built}/instrlower" "${built}/cargo-instrlower" "${PROJECT_BINARY_DIR}"
+  BYPRODUCTS "${front_end}" "${cargo_front_end}"
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+  COMMENT "Building instrlower's front end"
+  USES_TERMINAL VERBATIM)
+add_dependencies(instrlower-build-front-end instrlower-build)
+# Inside another project, it waits for a target that needs it.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set_property(TARGET instrlower-build-front-end PROPERTY EXCLUDE_FROM_ALL ON)
+endif()
+
+_instrlower_import(${release} "${plugin}" "${runtime}" "${PROJECT_BINARY_DIR}")
 foreach(part plugin runtime profdata)
   add_dependencies(InstrLower::${part} instrlower-build)
 endforeach()
+add_dependencies(InstrLower::instrlower instrlower-build-front-end)

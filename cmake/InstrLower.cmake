@@ -7,16 +7,33 @@ endif()
 cmake_policy(VERSION 3.21...3.31)
 include("${CMAKE_CURRENT_LIST_DIR}/InstrLowerToolchain.cmake")
 
-function(_instrlower_import release plugin runtime writer)
+function(_instrlower_import release plugin runtime bindir)
   add_library(InstrLower::plugin MODULE IMPORTED GLOBAL)
   add_library(InstrLower::runtime STATIC IMPORTED GLOBAL)
   add_executable(InstrLower::profdata IMPORTED GLOBAL)
+  add_executable(InstrLower::instrlower IMPORTED GLOBAL)
   set_target_properties(InstrLower::plugin PROPERTIES
     IMPORTED_LOCATION "${plugin}" INSTRLOWER_LLVM_RELEASE ${release})
   # The undefined symbol makes the archive's place in a link irrelevant.
   set_target_properties(InstrLower::runtime PROPERTIES
     IMPORTED_LOCATION "${runtime}" INTERFACE_LINK_OPTIONS "LINKER:-u,__instrlower_counter_bias")
-  set_target_properties(InstrLower::profdata PROPERTIES IMPORTED_LOCATION "${writer}")
+  set_target_properties(InstrLower::profdata PROPERTIES IMPORTED_LOCATION "${bindir}/instrlower-profdata")
+  set_target_properties(InstrLower::instrlower PROPERTIES IMPORTED_LOCATION "${bindir}/instrlower")
+endfunction()
+
+# Imports the installed plugin of the project's compiler, or else the one that was installed last.
+function(_instrlower_import_installed last_release libdir bindir)
+  _instrlower_compiler(compiler compilers_release)
+  foreach(release ${compilers_release} ${last_release})
+    foreach(directory "${libdir}" "${libdir}/instrlower")
+      set(plugin "${directory}/libinstrlower-${release}.so")
+      if(EXISTS "${plugin}")
+        _instrlower_import(${release} "${plugin}" "${libdir}/libinstrlower_rt.a" "${bindir}")
+        return()
+      endif()
+    endforeach()
+  endforeach()
+  message(FATAL_ERROR "${libdir}/libinstrlower-${last_release}.so is missing. Install instrlower again.")
 endfunction()
 
 # Sets `target_var` to `name`, or to what it is an alias of. That must be compiled by this project.
@@ -139,10 +156,8 @@ function(instrlower_coverage_report name)
     message(FATAL_ERROR "Usage: instrlower_coverage_report(<name> TARGETS <target>... COMMAND <command>...)")
   endif()
 
-  _instrlower_llvm_tool(demangler llvm-cxxfilt)
-  set(cov_arguments "-Xdemangler=${demangler}")
-  set(process "")
-  set(continuous %c)
+  set(objects "")
+  set(has_mcdc OFF)
   foreach(listed IN LISTS arg_TARGETS)
     _instrlower_compiled_target(target "${listed}")
     get_target_property(keywords ${target} INSTRLOWER_KEYWORDS)
@@ -152,29 +167,29 @@ function(instrlower_coverage_report name)
         "instrlower_coverage_report(${name}): call instrlower_instrument(${listed} COVERAGE) first.")
     endif()
     if(type MATCHES "STATIC|OBJECT")
-      # llvm-cov 19 misreads some members of archives, so list the objects in a response file.
-      set(list_file "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}-${target}-$<CONFIG>.txt")
-      file(GENERATE OUTPUT "${list_file}"
-           CONTENT "-object=\"$<JOIN:$<TARGET_OBJECTS:${target}>,\"\n-object=\">\"\n")
-      list(APPEND cov_arguments "@${list_file}")
+      # llvm-cov 19 misreads some members of archives.
+      list(APPEND objects "$<JOIN:$<TARGET_OBJECTS:${target}>,\n>\n")
     else()
-      list(APPEND cov_arguments "-object=$<TARGET_FILE:${target}>")
-    endif()
-    if("SHARE" IN_LIST keywords)
-      set(continuous "")
-    elseif(NOT "THREADS" IN_LIST keywords)
-      # Without a pool, processes that count into one file at once would lose counts.
-      set(process -%p)
+      list(APPEND objects "$<TARGET_FILE:${target}>\n")
     endif()
     if("MCDC" IN_LIST keywords)
-      list(APPEND cov_arguments -show-mcdc-summary)
+      set(has_mcdc ON)
     endif()
   endforeach()
-  list(REMOVE_DUPLICATES cov_arguments)
+  list(REMOVE_DUPLICATES objects)
+  list(JOIN objects "" objects)
+  set(list_file "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}-objects-$<CONFIG>.txt")
+  file(GENERATE OUTPUT "${list_file}" CONTENT "${objects}")
+
+  set(dependencies ${arg_TARGETS} InstrLower::profdata)
+  set(reporter mcdc)
+  if(NOT has_mcdc)
+    set(reporter "$<TARGET_FILE:InstrLower::instrlower>")
+    list(APPEND dependencies InstrLower::instrlower)
+  endif()
 
   # Rewriting the list would split an argument that holds a semicolon.
   list(GET arg_COMMAND 0 program)
-  set(dependencies ${arg_TARGETS} InstrLower::profdata)
   if(TARGET "${program}")
     list(APPEND dependencies ${program})
     string(LENGTH "${program}" length)
@@ -184,11 +199,12 @@ function(instrlower_coverage_report name)
 
   get_target_property(release InstrLower::plugin INSTRLOWER_LLVM_RELEASE)
   _instrlower_llvm_tool(llvm_cov llvm-cov)
+  _instrlower_llvm_tool(demangler llvm-cxxfilt)
   add_custom_target(${name}
     COMMAND bash "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/coverage-report.sh"
-            "${CMAKE_CURRENT_BINARY_DIR}/${name}-report" "run${process}-%m${continuous}.profraw"
-            "$<TARGET_FILE:InstrLower::profdata>" ${release} "${llvm_cov}" ${cov_arguments}
-            -- ${arg_COMMAND}
+            "${CMAKE_CURRENT_BINARY_DIR}/${name}-report" "${list_file}"
+            "$<TARGET_FILE:InstrLower::profdata>" ${release} "${llvm_cov}" "${demangler}" "${reporter}"
+            ${arg_COMMAND}
     USES_TERMINAL VERBATIM)
   add_dependencies(${name} ${dependencies})
 endfunction()

@@ -29,7 +29,7 @@ function(_instrlower_require_clang wanted)
         "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION} "
         "(${CMAKE_${language}_COMPILER}).\n"
         "Configure a new build directory with -DCMAKE_C_COMPILER=clang-${wanted} "
-        "-DCMAKE_CXX_COMPILER=clang++-${wanted}, or build instrlower with the clang that you use.")
+        "-DCMAKE_CXX_COMPILER=clang++-${wanted}, or install instrlower for the clang that you use.")
     endif()
   endforeach()
 endfunction()

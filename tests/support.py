@@ -50,10 +50,10 @@ def lowering(binary):
     return "per process" if "__llvm_profile_counter_bias" in symbols else "built-in"
 
 
-def check_example(prefix, scratch):
+def check_example(prefix, scratch, *definitions):
     """The main job: the coverage of examples/cmake, with the package in `prefix`."""
     build = scratch / "example build"
-    configure(ROOT / "examples/cmake", build, f"CMAKE_PREFIX_PATH={prefix}")
+    configure(ROOT / "examples/cmake", build, f"CMAKE_PREFIX_PATH={prefix}", *definitions)
     run("cmake", "--build", build, "--target", "coverage")
     lcov = (build / "coverage-report/lcov.info").read_text()
     assert calls(lcov) == {"main": 1, "search": 4, "is_prime": 100_000}

@@ -69,7 +69,13 @@ def test_a_workspace_is_counted_exactly_and_again_without_compiling():
     assert Path("lcov.info").read_text() == first
 
     # Nothing of the other members is left over, and the member that it depends on is not shown.
-    excluded = ("--exclude", "base", "--exclude=macros", "--exclude=empty", "--exclude=app/examples")
+    excluded = (
+        "--exclude",
+        "base",
+        "--exclude=macros",
+        "--exclude=empty",
+        "--exclude=app/examples",
+    )
     run("cargo", "instrlower", "test", "--workspace", *excluded, "--lcov=lcov.info", "--", "killed")
     assert marked() == {"step": 0, "generic": 0, "spawned": 2, "expanded": 1, "build script": 0}
 

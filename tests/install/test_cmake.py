@@ -70,12 +70,49 @@ def test_report_counts_the_last_run_only(project, keywords, expected):
 
 @pytest.mark.parametrize(
     ("keywords", "ending"),
-    [("", "kill"), ("THREADS", "kill"), ("THREADS CONTINUOUS", "kill"), ("SHARE", "fail")],
+    [
+        ("", "kill"),
+        ("THREADS", "kill"),
+        ("THREADS CONTINUOUS", "kill"),
+        ("SHARE", "fail"),
+        ("SHARE", "kill"),
+    ],
 )
 def test_report_survives_the_command(project, keywords, ending):
     project.configure(covered(keywords, f"app {ending}"))
     assert "The report covers what ran" in project.build("coverage", fails=True)
     assert calls(project.report("lcov.info")) == ONE_RUN
+
+
+def test_a_kill_spares_a_plain_library_beside_a_store(project):
+    project.configure("""
+        instrlower_instrument(app COVERAGE SHARE)
+        instrlower_instrument(archive COVERAGE THREADS)
+        instrlower_instrument(shared COVERAGE)
+        instrlower_coverage_report(coverage TARGETS app archive shared COMMAND app kill)
+    """)
+    project.build("coverage", fails=True)
+    assert calls(project.report("lcov.info")) == ONE_RUN
+
+
+def test_report_is_llvm_covs(project, tmp_path):
+    """With a source outside the project, and a member that has no code."""
+    (tmp_path / "outside.c").write_text("int outside(int n) { return n ? 1 : 2; }\n")
+    (project.source / "table.c").write_text("int table[] = {1};\n")
+    sources = "target_sources(archive PRIVATE ../outside.c table.c)\n"
+    project.configure(sources + covered("SHARE"))
+    output = project.build("coverage")
+    assert "warning" not in output
+    assert project.report("summary.txt") in output
+
+    objects = [project.tree / "libshared.so", *project.tree.rglob("outside.c.o")]
+    common = [project.tree / "app", *(f"-object={path}" for path in objects)]
+    common += [f"-instr-profile={project.tree}/coverage-report/merged.profdata"]
+    assert project.report("summary.txt") == run("llvm-cov", "report", *common)
+    theirs = run("llvm-cov", "export", "-format=lcov", *common)
+    assert project.report("lcov.info") == theirs
+    assert "outside.c" in project.report("html/index.html")
+    assert "llvm-cov" not in project.report("html/index.html")
 
 
 def test_report_says_why_there_is_no_profile(project):
@@ -148,7 +185,7 @@ def test_pgo_cycle(project, keywords, ending):
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
 def test_objects_follow_the_plugin(project, tmp_path, generator):
-    project.prefix = shutil.copytree(project.prefix, tmp_path / "other tools")
+    project.prefix = shutil.copytree(project.prefix, tmp_path / "other tools", symlinks=True)
     project.configure("instrlower_instrument(archive COVERAGE)", generator=generator)
     project.build()
     assert ".c.o" not in project.build()
@@ -190,7 +227,7 @@ def test_report_skips_a_cut_profile(project):
         '"$1" && cd "$(dirname "$LLVM_PROFILE_FILE")" && set -- * && head -c 200 "$1" >cut.profraw'
     )
     command = 'sh "${CMAKE_CURRENT_SOURCE_DIR}/run.sh" $<TARGET_FILE:app>'
-    project.configure(covered("SHARE", command))
+    project.configure(covered("", command))
     output = project.build("coverage")
     assert "cut.profraw: truncated" in output
     assert "TOTAL" in output

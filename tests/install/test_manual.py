@@ -12,7 +12,6 @@ from support import ROOT, run
 
 PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
 PAGES_WITH_COMMANDS = [page for page in PAGES if manual.parse(page.read_text())]
-ARTIFACTS = ("libinstrlower.so", "libinstrlower_rt.a", "instrlower-profdata")
 
 
 @pytest.fixture(scope="module")
@@ -36,8 +35,8 @@ def test_page(page, installed, release, tmp_path):
     leftovers = shutil.ignore_patterns("target", "build")
     shutil.copytree(ROOT / "examples", checkout / "examples", ignore=leftovers)
     (checkout / "target/release").mkdir(parents=True)
-    for name in ARTIFACTS:
-        (checkout / "target/release" / name).symlink_to(next(installed.rglob(name)))
+    for file in [*installed.glob("bin/*instrlower*"), *installed.glob("lib*/libinstrlower*")]:
+        (checkout / "target/release" / file.name).symlink_to(file)
     env = {
         **os.environ,
         "PATH": f"{installed / 'bin'}{os.pathsep}{os.environ['PATH']}",

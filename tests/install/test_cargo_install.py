@@ -1,0 +1,101 @@
+"""`cargo install --git`, which installs programs that have the plugins and the runtime inside."""
+
+import os
+import shutil
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from shipping import check_cargo, check_cov, commit_work_tree, complaint_about
+from support import run
+
+CRATES = ("cli", "coverage", "format", "profdata")
+
+
+class Install:
+    """Everything that it builds from or in is under `gone`."""
+
+    def __init__(self, directory):
+        self.gone, self.root = directory / "gone", directory / "my tools"
+        self.url = commit_work_tree(self.gone / "origin")
+        # Cargo keeps its clones here too.
+        self.home = self.gone / "cargo home"
+        self.home.mkdir()
+        real_home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
+        for shared in [
+            real_home / "registry",
+            *real_home.glob("config*"),
+            *real_home.glob(".package-cache*"),
+        ]:
+            (self.home / shared.name).symlink_to(shared)
+
+    def run(self, *options, env=None, fails=False):
+        env = {"CARGO_HOME": self.home, **(env or {})}
+        command = ["cargo", "install", "--git", self.url, "--root", self.root, "instrlower-cli"]
+        return run(*command, *options, cwd=self.gone, env=env, fails=fails)
+
+
+def path_without_llvm(directory):
+    directory.mkdir()
+    for place in os.get_exec_path():
+        for program in Path(place).glob("*"):
+            link = directory / program.name
+            if not link.is_symlink() and not program.name.startswith("llvm-config"):
+                link.symlink_to(program)
+    return directory
+
+
+def test_with_files_that_are_built_already(built, warm_cargo, release, tmp_path):
+    install = Install(tmp_path)
+    warm_cargo(install.gone / "target")
+    options = ["--locked", f"--target-dir={install.gone}/target"]
+    options += [f"--config=profile.release.package.instrlower-{it}.opt-level=0" for it in CRATES]
+
+    no_llvm = {name: "" for name in os.environ if name.startswith("LLVM_SYS_")}
+    no_llvm["PATH"] = path_without_llvm(tmp_path / "path")
+    complaint = install.run(*options, env=no_llvm, fails=True)
+    assert "needs the headers of LLVM 16 to 22, and none were found" in complaint
+    assert not (install.root / "bin").exists()
+
+    files = install.gone / "files"
+    files.mkdir()
+    names = [f"libinstrlower-{release}.so", "libinstrlower_rt.a"]
+    for name in names:
+        shutil.copy(built / name, files)
+    install.run(*options, env={"INSTRLOWER_EMBED": files})
+    shutil.rmtree(install.gone)
+    program, cache = install.root / "bin/instrlower", tmp_path / "my cache/instrlower"
+    env = {"XDG_CACHE_HOME": cache.parent}
+
+    # The first use may well be by several compilers at once.
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: check_cov(program, tmp_path, env=env), range(3)))
+    unpacked = sorted(cache.glob("*/*"), key=lambda path: path.name)
+    assert [path.name for path in unpacked] == names
+    assert stat.S_IMODE(cache.stat().st_mode) == 0o700
+
+    for path in unpacked:
+        path.unlink()
+        path.write_text("damaged")
+    check_cov(program, tmp_path, env=env)
+
+    absent = 18 if release == 17 else 17
+    complaint = complaint_about(absent, program, tmp_path, env)
+    assert f"(installed: {release})" in complaint
+    assert f"llvm-{absent}-dev" in complaint
+
+    cache.chmod(0o777)
+    assert f"another user can write to {cache}" in complaint_about(release, program, tmp_path, env)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [["--locked"], []], ids=["locked", "unlocked"])
+def test_from_nothing(options, tmp_path):
+    install = Install(tmp_path)
+    install.run(*options)
+    shutil.rmtree(install.gone)
+    env = {"XDG_CACHE_HOME": tmp_path / "cache"}
+    check_cov(install.root / "bin/instrlower", tmp_path, env=env)
+    check_cargo(install.root / "bin", tmp_path, env)
