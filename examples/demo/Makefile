@@ -1,0 +1,4 @@
+CFLAGS = -O2 -pthread
+
+check: killed
+	./killed
