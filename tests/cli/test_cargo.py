@@ -191,3 +191,13 @@ def test_a_command_that_builds_nothing_gets_cargos_advice():
     write_files(PROGRAM)
     output = cov("cargo", "check", fails=True)
     assert "must have Cargo link a program" in output and "make clean" not in output
+
+
+def test_a_target_without_a_profile_runtime_still_builds():
+    # With no `core`, it needs no installed target.
+    source = "#![feature(no_core)]\n#![no_core]\n"
+    write_files({"Cargo.toml": manifest("bare", "[workspace]"), "src/lib.rs": source})
+    build = ("cargo", "build", "--target=x86_64-unknown-none")
+    output = cov(*build, env={"RUSTC_BOOTSTRAP": "1"}, fails=True)
+    assert "no profile runtime for x86_64-unknown-none" in output
+    assert Path("target/x86_64-unknown-none/debug/libbare.rlib").exists()

@@ -24,7 +24,7 @@ use crate::data::DEFAULT_NAME;
 #[command(override_usage = "cargo instrlower <COMMAND> [OPTIONS] [CARGO'S OPTIONS] [-- ARGS]")]
 #[command(arg_required_else_help = true)]
 #[command(
-    after_help = "Every other option is Cargo's. So is an --exclude that follows or precedes \
+    after_help = "Every other option is Cargo's. So is --exclude, with \
     --workspace, if its value has no `/` or `.`."
 )]
 struct Cli {

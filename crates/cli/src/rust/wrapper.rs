@@ -210,7 +210,9 @@ impl Wrapper {
             Ok(false)
         };
         if invocation.is_freestanding() {
-            return go_without(anyhow!("counting needs the C library and its start-up code"));
+            return go_without(anyhow!(
+                "counting needs the C library and its start-up code"
+            ));
         }
         let plugin = match rustc.plugin() {
             Ok(plugin) => self.link_to(&plugin)?,
@@ -303,8 +305,13 @@ impl Wrapper {
         }
         if invocation.image().is_some() {
             // The link to its place in the target directory must then be made again.
-            let value = env::var("CARGO_TARGET_DIR").map(|it| format!("={}", it.replace('\\', "\\\\")));
-            writeln!(new, "# env-dep:CARGO_TARGET_DIR{}", value.unwrap_or_default())?;
+            let value =
+                env::var("CARGO_TARGET_DIR").map(|it| format!("={}", it.replace('\\', "\\\\")));
+            writeln!(
+                new,
+                "# env-dep:CARGO_TARGET_DIR{}",
+                value.unwrap_or_default()
+            )?;
         }
         Ok(fs::write(path, new)?)
     }
