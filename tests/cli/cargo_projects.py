@@ -44,7 +44,9 @@ WORKSPACE = {
         pub fn for_build_script() {
             core::hint::black_box(()); // build script
         }
+        pub mod apart;
         """,
+    "base/src/apart.rs": "pub fn unused() {} // apart",
     "app/Cargo.toml": manifest(
         "app",
         """
@@ -66,6 +68,7 @@ WORKSPACE = {
             std::io::stdin().lines().count();
         }
         """,
+    "app/tests/none.rs": '#[no_mangle] pub extern "C" fn exported() {} // no test',
     "app/examples/idle.rs": """
         fn main() {
             println!(); // never run
@@ -87,7 +90,8 @@ WORKSPACE = {
             let beside = std::env::current_exe().unwrap().with_file_name("../my-app");
             for program in [env!("CARGO_BIN_EXE_my-app").into(), beside] {
                 let mut command = Command::new::<std::path::PathBuf>(program);
-                let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+                command.stdin(Stdio::piped()).stdout(Stdio::piped());
+                let mut child = command.spawn().unwrap();
                 child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
                 child.kill().unwrap();
                 child.wait().unwrap();

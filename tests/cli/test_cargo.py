@@ -57,7 +57,8 @@ def test_a_workspace_is_counted_exactly_and_again_without_compiling():
     output = cov("cargo", "test")
     # The macro is expanded for the program, and for its doctest.
     expected = {"step": 1_000_000, "generic": 3, "spawned": 2, "expanded": 2}
-    assert marked() == {**expected, "never run": 0, "build script": 0}
+    unused = {"build script": 0, "apart": 0}
+    assert marked() == {**expected, **unused, "never run": 0, "no test": 0}
     assert not [text for text, _ in line_counts() if text.startswith("///")]
     assert "2 of 7 runs ended abruptly" in output
     assert "warning" not in output.lower()
@@ -68,23 +69,18 @@ def test_a_workspace_is_counted_exactly_and_again_without_compiling():
     assert compiled(output) == []
     assert Path("lcov.info").read_text() == first
 
-    # Nothing of the other members is left over, and the member that it depends on is not shown.
-    excluded = (
-        "--exclude",
-        "base",
-        "--exclude=macros",
-        "--exclude=empty",
-        "--exclude=app/examples",
-    )
+    # The doctests do not run now, and the program keeps its one expansion of the macro.
+    excluded = [f"--exclude={it}" for it in ("base", "macros", "empty", "app/examples")]
     run("cargo", "instrlower", "test", "--workspace", *excluded, "--lcov=lcov.info", "--", "killed")
-    assert marked() == {"step": 0, "generic": 0, "spawned": 2, "expanded": 1, "build script": 0}
+    expected = {"step": 0, "generic": 0, "spawned": 2, "expanded": 1}
+    assert marked() == {**expected, **unused, "no test": 0}
 
     output = run("cargo", "instrlower", "run", "--lcov", "../../lcov.info", cwd="app/src")
     assert (compiled(output), marked()) == ([], {"spawned": 1})
 
     options = ("--manifest-path", "my, project/base/Cargo.toml", "--lcov=my, project/lcov.info")
     run("cargo", "instrlower", "test", *options, cwd="..")
-    assert marked() == {"step": 0, "generic": 3, "build script": 0}
+    assert marked() == {"step": 0, "generic": 3, **unused}
 
 
 def test_the_ordinary_build_is_neither_used_nor_spoilt():
@@ -148,9 +144,10 @@ def test_env_can_be_nested_and_a_script_may_set_its_own_wrapper():
     Path("wrapper").chmod(0o755)
     script = """
         eval "$(instrlower env)" && eval "$(instrlower env)"
-        RUSTC_WRAPPER=./wrapper cargo run --release --target "$(rustc --print host-tuple)" 7
+        host=$(rustc --print host-tuple)
+        RUSTC_WRAPPER=./wrapper cargo run --release --target "$host" 7
         instrlower report --lcov apart.info
-        instrlower cov --lcov lcov.info -- cargo run --release --target "$(rustc --print host-tuple)"
+        instrlower cov --lcov lcov.info -- cargo run --release --target "$host"
         """
     run("sh", "-ec", script, env={"CARGO_PROFILE_RELEASE_STRIP": "true"})
     assert marked("apart.info") == {"main": 1, "hot": 14}

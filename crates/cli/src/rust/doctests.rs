@@ -13,7 +13,7 @@ use fs_err as fs;
 use super::cargo::RUSTDOC;
 use super::compiler::{self, BOOTSTRAP, Rustc};
 use super::invocation::Invocation;
-use super::units::Unit;
+use super::units::{self, Unit};
 use super::wrapper::{self, Role, Wrapper};
 use crate::data::{self, Data, Note};
 use crate::job::Job;
@@ -44,7 +44,7 @@ pub fn run_rustdoc(wrapper: &Wrapper, arguments: &[OsString]) -> Result<ExitCode
     }
     if wrapper.job == Job::Coverage {
         let data = &wrapper.data;
-        Unit::begin(data, &directory(data).join(name), &invocation)?;
+        units::include(data, invocation.dependencies().map(|it| Unit::of(data, it)))?;
     }
     if !version.is_unstable_for(Some(name)) {
         // This gives unstable features to no doctest, since none has the name of the crate that it tests.

@@ -94,15 +94,20 @@ impl Invocation {
         Path::new(self.value_of("--out-dir").unwrap_or_default()).join(name)
     }
 
+    pub fn library(&self, extension: &str) -> PathBuf {
+        let stem = self.stem();
+        let name = stem.file_name().unwrap_or_default().display();
+        stem.with_file_name(format!("lib{name}.{extension}"))
+    }
+
     /// The executable or shared library that it links.
     pub fn image(&self) -> Option<PathBuf> {
-        let stem = self.stem();
         if (["cdylib", "dylib", "proc-macro"].iter()).any(|it| self.is_of_type(it)) {
-            return Some(stem.with_file_name(format!("lib{}.so", stem.file_name()?.display())));
+            return Some(self.library("so"));
         }
         // A test with no harness has neither a type nor `--test`.
         let is_program = self.is_of_type("bin") || !self.has("--crate-type");
-        is_program.then(|| self.value_of("-o").map_or(stem, PathBuf::from))
+        is_program.then(|| self.value_of("-o").map_or(self.stem(), PathBuf::from))
     }
 
     /// Whether it links a program that has no C library, or starts without it.

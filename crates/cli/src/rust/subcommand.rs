@@ -23,10 +23,8 @@ use crate::data::DEFAULT_NAME;
 )]
 #[command(override_usage = "cargo instrlower <COMMAND> [OPTIONS] [CARGO'S OPTIONS] [-- ARGS]")]
 #[command(arg_required_else_help = true)]
-#[command(
-    after_help = "Every other option is Cargo's. So is --exclude, with \
-    --workspace, if its value has no `/` or `.`."
-)]
+#[command(after_help = "Every other option is Cargo's. So is --exclude, with \
+    --workspace, if its value has no `/` or `.`.")]
 struct Cli {
     command: Action,
     #[command(flatten)]

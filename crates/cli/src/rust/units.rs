@@ -7,9 +7,8 @@
 //! | Entry | Holds |
 //! |---|---|
 //! | `uses` | The names of its dependencies' directories, one a line |
-//! | `binary` | A link to the executable or shared library, if it is one |
+//! | `output` | A link to its executable or library |
 //! | `store/` | What macros counted while it was compiled |
-//! | `current` | Nothing. It is there if the unit was compiled since the counts were last deleted |
 
 use std::collections::HashSet;
 use std::os::unix::ffi::OsStrExt;
@@ -46,13 +45,22 @@ fn name_of(output: &Path) -> String {
 }
 
 impl Unit {
-    pub fn begin(data: &Data, stem: &Path, invocation: &Invocation) -> Result<Self> {
-        let unit = Self(directory(data).join(name_of(stem)));
+    fn named(data: &Data, name: &str) -> Self {
+        Self(directory(data).join(name))
+    }
+
+    pub fn of(data: &Data, output: &Path) -> Self {
+        Self::named(data, &name_of(output))
+    }
+
+    pub fn begin(data: &Data, invocation: &Invocation) -> Result<Self> {
+        let unit = Self::of(data, &invocation.stem());
         data::remove_directory(&unit.0)?;
         fs::create_dir_all(&unit.0)?;
         let uses = Vec::from_iter(invocation.dependencies().map(name_of));
         fs::write(unit.0.join("uses"), uses.join("\n"))?;
-        fs::write(unit.mark(), "")?;
+        let output = (invocation.image()).unwrap_or_else(|| invocation.library("rlib"));
+        data::link(&output, &unit.0.join("output"))?;
         Ok(unit)
     }
 
@@ -60,27 +68,30 @@ impl Unit {
         self.0.join("store")
     }
 
-    fn mark(&self) -> PathBuf {
-        self.0.join("current")
+    fn output(&self) -> Option<PathBuf> {
+        fs::read_link(self.0.join("output")).ok()
     }
 
-    pub fn set_binary(&self, binary: &Path) -> Result<()> {
-        data::link(binary, &self.0.join("binary"))
+    /// Its output, if Cargo has given that a second name in `target`.
+    fn output_in_target(&self) -> Option<PathBuf> {
+        (self.output()).filter(|path| path.metadata().is_ok_and(|it| it.nlink() > 1))
     }
 
-    fn binary(&self) -> Option<PathBuf> {
-        fs::read_link(self.0.join("binary")).ok()
-    }
-
-    /// Its binary, if Cargo has given that a second name in `target`.
-    fn binary_in_target(&self) -> Option<PathBuf> {
-        (self.binary()).filter(|path| path.metadata().is_ok_and(|it| it.nlink() > 1))
-    }
-
-    /// Adds the macros' counts to the job's, unless they are there. Names in stores do not clash.
-    pub fn publish_counts(&self, data: &Data) -> Result<()> {
+    fn add_to_report(&self, data: &Data) -> Result<()> {
+        if let Some(output) = self.output() {
+            // A link takes only those parts of a library that it needs, and may miss whole modules.
+            let is_archive = output.extension().is_some_and(|it| it == "rlib");
+            data.note(
+                if is_archive {
+                    Note::Object
+                } else {
+                    Note::Binary
+                },
+                &output,
+            )?;
+        }
         for file in entries(&self.store()) {
-            data.make_room_for_counts(Job::Coverage)?;
+            // Names in stores do not clash, so nothing is added twice.
             let copy = (data.counts(Job::Coverage)).join(file.strip_prefix(self.store())?);
             if !copy.exists() {
                 data.update(&copy, &fs::read(file)?, 0o644)?;
@@ -90,54 +101,53 @@ impl Unit {
     }
 }
 
-fn all(data: &Data) -> Vec<Unit> {
-    Vec::from_iter(entries(&directory(data)).map(Unit))
+/// Adds these units to the report, with all that they use.
+pub(super) fn include(data: &Data, units: impl IntoIterator<Item = Unit>) -> Result<()> {
+    let (mut left, mut seen) = (Vec::from_iter(units), HashSet::new());
+    while let Some(unit) = left.pop() {
+        if seen.insert(unit.clone()) {
+            let uses = fs::read_to_string(unit.0.join("uses")).unwrap_or_default();
+            left.extend(uses.lines().map(|name| Unit::named(data, name)));
+            unit.add_to_report(data)?;
+        }
+    }
+    Ok(())
 }
 
 /// Takes every unit out of the report, for a command that starts afresh.
 pub fn set_aside(data: &Data) -> Result<()> {
-    for binary in data.notes(Note::Binary) {
-        if binary.starts_with(data.path("cargo")) {
-            data.forget_one(Note::Binary, &binary)?;
+    for kind in [Note::Binary, Note::Object] {
+        for file in data.notes(kind) {
+            if file.starts_with(data.path("cargo")) {
+                data.forget_one(kind, &file)?;
+            }
         }
     }
     data::remove_directory(&doctests::directory(data))?;
-    for unit in all(data) {
-        let _ = fs::remove_file(unit.mark());
-        // Cargo leaves no sign that it wanted a unit which was up to date, except that it links a program
-        // into `target` if it is not there. A copy in the program's place makes it do so.
-        if let Some(binary) = unit.binary_in_target() {
-            let copy = tempfile::NamedTempFile::new_in(data.root())?;
-            fs::copy(&binary, copy.path())?;
-            copy.as_file()
-                .set_modified(fs::metadata(&binary)?.modified()?)?;
-            copy.persist(binary)?;
-        }
+    // Cargo leaves no sign that it wanted a unit which was up to date, except that it links the output
+    // into `target` if it is not there. A copy in the output's place makes it do so.
+    for output in entries(&directory(data)).filter_map(|it| Unit(it).output_in_target()) {
+        let copy = tempfile::NamedTempFile::new_in(data.root())?;
+        fs::copy(&output, copy.path())?;
+        (copy.as_file()).set_modified(fs::metadata(&output)?.modified()?)?;
+        copy.persist(output)?;
     }
     Ok(())
 }
 
-/// Brings back the units that the command compiled, linked into `target` or ran, and those that they use.
+/// Brings back the units that the command linked into `target` or ran. The wrapper has seen to those that
+/// it compiled.
 pub fn recall(data: &Data) -> Result<()> {
-    let units = all(data);
-    let is_current = |unit: &Unit| unit.mark().exists() || unit.binary_in_target().is_some();
-    let (mut wanted, others): (Vec<_>, Vec<_>) = units.into_iter().partition(is_current);
-    let named = |name: &str| Unit(directory(data).join(name));
-    // A binary that ran is in the report already, so the counts are read only for the sake of macros.
-    if others.iter().any(|unit| unit.store().exists()) {
-        let ran = Counts::images_in(&data.counts(Job::Coverage))?;
-        wanted.extend(ran.iter().map(|path| named(&name_of(path))));
+    if !directory(data).is_dir() {
+        return Ok(());
     }
-    let mut seen = HashSet::new();
-    while let Some(unit) = wanted.pop() {
-        if seen.insert(unit.clone()) {
-            let uses = fs::read_to_string(unit.0.join("uses")).unwrap_or_default();
-            wanted.extend(uses.lines().map(named));
-            unit.binary()
-                .map(|it| data.note(Note::Binary, &it))
-                .transpose()?;
-            unit.publish_counts(data)?;
-        }
-    }
-    Ok(())
+    let units = entries(&directory(data)).map(Unit);
+    let ran = Counts::images_in(&data.counts(Job::Coverage))?;
+    let ran = ran.iter().map(|image| Unit::of(data, image));
+    include(
+        data,
+        units
+            .filter(|it| it.output_in_target().is_some())
+            .chain(ran),
+    )
 }

@@ -16,7 +16,7 @@ use rustix::param::linux_execfn;
 use super::cargo::{self, BUILD_DIRECTORY, RUSTC_WRAPPER};
 use super::compiler::{self, Mangling, Rustc};
 use super::invocation::Invocation;
-use super::units::Unit;
+use super::units::{self, Unit};
 use super::{doctests, matching};
 use crate::data::{self, Data, Note};
 use crate::job::{self, Job, PLUGIN_OPTIONS, RUNTIME_SYMBOL};
@@ -153,7 +153,7 @@ impl Wrapper {
         } else if self.instrument(&mut command, &Rustc::identify(rustc)?, &invocation)?
             && self.job == Job::Coverage
         {
-            unit = Some(Unit::begin(data, &invocation.stem(), &invocation)?);
+            unit = Some(Unit::begin(data, &invocation)?);
         }
         command.envs(unit.as_ref().map(|it| ("INSTRLOWER_STORE", it.store())));
         // Last, so that the user's flags overrule ours.
@@ -162,13 +162,10 @@ impl Wrapper {
             self.add_dependency(&invocation)?;
             if let Some(image) = invocation.image().filter(|it| it.is_file()) {
                 self.link_as_in_target(&image, &invocation)?;
-                if let Some(unit) = &unit {
-                    unit.set_binary(&image)?;
-                    data.note(Note::Binary, &image)?;
-                }
+                // A macro comes into the report with a crate that uses it.
+                units::include(data, unit.filter(|_| !invocation.is_of_type("proc-macro")))?;
             }
         }
-        unit.map(|unit| unit.publish_counts(data)).transpose()?;
         Ok(status)
     }
 
