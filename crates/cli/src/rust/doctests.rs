@@ -3,7 +3,6 @@
 //! They need counters because the generic and inline functions that they call are compiled into them.
 
 use std::ffi::OsString;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -88,9 +87,10 @@ pub fn compile(
     let status = wrapper::run(command.args(arguments))?;
     if let Some(image) = invocation.image().filter(|it| it.is_file()) {
         let data = &wrapper.data;
-        fs::create_dir_all(directory(data))?;
-        let copy = directory(data).join(data::digest(image.as_os_str().as_bytes()));
-        fs::copy(image, &copy)?;
+        // rustdoc's path is random, and the order of a report's functions follows these names.
+        let contents = fs::read(image)?;
+        let copy = directory(data).join(data::digest(&contents));
+        data.update(&copy, &contents, 0o755)?;
         data.note(Note::Binary, &copy)?;
     }
     Ok(status)
