@@ -64,7 +64,7 @@ def check_cargo(bindir, scratch, env=None):
 
 def complaint_about(release, program, scratch, env=None):
     """What `program` says of a clang of this release."""
-    clang = scratch / f"clang-{release}"
+    clang = scratch / f"mock-clang-{release}"
     clang.write_text(
         f"#!/bin/sh\necho clang version {release}.1.0; echo Target: x86_64-pc-linux-gnu\n"
     )

@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,26 +16,27 @@ CRATES = ("cli", "coverage", "format", "profdata")
 
 
 class Install:
-    """Everything that it builds from or in is under `gone`."""
-
     def __init__(self, directory):
-        self.gone, self.root = directory / "gone", directory / "my tools"
-        self.url = commit_work_tree(self.gone / "origin")
-        # Cargo keeps its clones here too.
-        self.home = self.gone / "cargo home"
-        self.home.mkdir()
-        real_home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
-        for shared in [
-            real_home / "registry",
-            *real_home.glob("config*"),
-            *real_home.glob(".package-cache*"),
-        ]:
-            (self.home / shared.name).symlink_to(shared)
+        self.scratch, self.root = directory / "scratch", directory / "my tools"
+        self.name = f"instrlower-test-{uuid.uuid4().hex}"
+        self.url = commit_work_tree(self.scratch / self.name)
 
-    def run(self, *options, env=None, fails=False):
-        env = {"CARGO_HOME": self.home, **(env or {})}
+    def run(self, *options, **keywords):
         command = ["cargo", "install", "--git", self.url, "--root", self.root, "instrlower-cli"]
-        return run(*command, *options, cwd=self.gone, env=env, fails=fails)
+        return run(*command, *options, cwd=self.scratch, **keywords)
+
+    def delete_sources(self):
+        """And cargo's clones of them, and all else in `scratch`."""
+        home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
+        for directory in [self.scratch, *home.glob(f"git/*/{self.name}-*")]:
+            shutil.rmtree(directory, ignore_errors=True)
+
+
+@pytest.fixture
+def install(tmp_path):
+    install = Install(tmp_path)
+    yield install
+    install.delete_sources()
 
 
 def path_without_llvm(directory):
@@ -47,10 +49,9 @@ def path_without_llvm(directory):
     return directory
 
 
-def test_with_files_that_are_built_already(built, warm_cargo, release, tmp_path):
-    install = Install(tmp_path)
-    warm_cargo(install.gone / "target")
-    options = ["--locked", f"--target-dir={install.gone}/target"]
+def test_with_files_that_are_built_already(install, built, warm_cargo, release, tmp_path):
+    warm_cargo(install.scratch / "target")
+    options = ["--locked", f"--target-dir={install.scratch}/target"]
     options += [f"--config=profile.release.package.instrlower-{it}.opt-level=0" for it in CRATES]
 
     no_llvm = {name: "" for name in os.environ if name.startswith("LLVM_SYS_")}
@@ -59,13 +60,13 @@ def test_with_files_that_are_built_already(built, warm_cargo, release, tmp_path)
     assert "needs the headers of LLVM 16 to 22, and none were found" in complaint
     assert not (install.root / "bin").exists()
 
-    files = install.gone / "files"
+    files = install.scratch / "files"
     files.mkdir()
     names = [f"libinstrlower-{release}.so", "libinstrlower_rt.a"]
     for name in names:
         shutil.copy(built / name, files)
     install.run(*options, env={"INSTRLOWER_EMBED": files})
-    shutil.rmtree(install.gone)
+    install.delete_sources()
     program, cache = install.root / "bin/instrlower", tmp_path / "my cache/instrlower"
     env = {"XDG_CACHE_HOME": cache.parent}
 
@@ -92,10 +93,9 @@ def test_with_files_that_are_built_already(built, warm_cargo, release, tmp_path)
 
 @pytest.mark.slow
 @pytest.mark.parametrize("options", [["--locked"], []], ids=["locked", "unlocked"])
-def test_from_nothing(options, tmp_path):
-    install = Install(tmp_path)
+def test_from_nothing(install, options, tmp_path):
     install.run(*options)
-    shutil.rmtree(install.gone)
+    install.delete_sources()
     env = {"XDG_CACHE_HOME": tmp_path / "cache"}
     check_cov(install.root / "bin/instrlower", tmp_path, env=env)
     check_cargo(install.root / "bin", tmp_path, env)
