@@ -9,6 +9,7 @@ from pathlib import Path
 
 import branches
 import counts
+import export
 import pool
 import scaling
 import speed
@@ -21,7 +22,7 @@ from trial import Trial
 from variants import VARIANTS, Variant, with_store
 from workloads import DEBUG, OPTIMISED, REAL, RELEASE_BUILD, WORKLOADS, Workload
 
-PARTS = ("speed", "threads", "pool", "store", "scaling", "branches", "writer")
+PARTS = ("speed", "threads", "pool", "store", "scaling", "branches", "writer", "report")
 
 _THREADED_VARIANTS = ("none", "builtin", "atomic", "threads", "share")
 _SCALING_VARIANTS = ("continuous", "default", "share")
@@ -35,6 +36,7 @@ class Settings:
     plugin: Path
     runtime: Path
     writer: Path
+    front_end: Path
     work: Path
     runs: int
     jobs: int
@@ -183,6 +185,24 @@ class Benchmark:
             progress("measuring the store: a million counters")
             costs.footprint(peers, self._builder.build_tool("peak.c"))
 
+    def _measure_reports(self) -> None:
+        settings = self._settings
+        costs = export.Export(
+            self._builder,
+            settings.front_end,
+            settings.work / "report",
+            settings.runs,
+            settings.jobs,
+            settings.instructions,
+            self._results,
+        )
+        for row in export.ROWS:
+            program = export.FAMILIES.get(row, row)
+            if program in settings.workloads or program not in WORKLOADS:
+                progress(f"reporting on {row}")
+                with self._attempt(f"the report on {row}"):
+                    costs.measure(row, costs.build(row))
+
     def run(self) -> None:
         settings, results = self._settings, self._results
         if {"speed", "threads", "pool"} & set(settings.only):
@@ -213,3 +233,5 @@ class Benchmark:
             options = [f"--writer={settings.writer}", f"--work={settings.work / 'writer'}"]
             with self._attempt("the writer"):
                 results.writer_table = run([sys.executable, str(script), *options]).output
+        if "report" in settings.only:
+            self._measure_reports()

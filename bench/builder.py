@@ -85,7 +85,7 @@ class Builder:
     def build(self, workload: Workload, variant: Variant) -> Build:
         if workload.program == "rust":
             return self._build_rust(workload.recipe, variant)
-        return self._build_c(c_program(workload.program), workload.recipe, variant)
+        return self.build_c(c_program(workload.program), variant, workload.recipe)
 
     def build_driven(self, unit: Path, variant: Variant) -> Build:
         """A generated unit, under programs/c/driver.c."""
@@ -161,7 +161,7 @@ class Builder:
         link = self._cache.step(lambda out: [*command, "-o", out / name])
         return link.directory / name, steps
 
-    def _build_c(self, program: CProgram, recipe: Recipe, variant: Variant) -> Build:
+    def build_c(self, program: CProgram, variant: Variant, recipe: Recipe = RELEASE_BUILD) -> Build:
         job, harness = [*program.sources, *own(*recipe.extra_sources)], own("harness.c")
         if recipe.placement is Placement.EXECUTABLE:
             whole = replace(program, sources=[*job, *harness])

@@ -12,7 +12,7 @@ import chart
 from benchmark import PARTS, Benchmark, Settings
 from builder import llvm_tool
 from process import BenchmarkError, progress, run
-from report import report, with_store_figures
+from report import report, with_figures
 from results import Results
 from variants import VARIANTS
 from workloads import GROUPS, WORKLOADS
@@ -58,6 +58,7 @@ def _arguments() -> argparse.Namespace:
         ("--plugin", "release/libinstrlower.so", "the plugin to measure"),
         ("--runtime", "release/libinstrlower_rt.a", "the threads runtime to measure"),
         ("--writer", "release/instrlower-profdata", "the writer to measure"),
+        ("--front-end", "release/instrlower", "the program whose reports to measure"),
         ("--work", "bench", "the directory for builds, profiles and results.json"),
     ):
         text += f" (target/{default})"
@@ -67,7 +68,7 @@ def _arguments() -> argparse.Namespace:
     add("--instructions", action="store_true", help="count instructions with callgrind, not time")
     add("--load", type=Path, metavar="JSON", help="show an earlier run's results; measure nothing")
     add("--chart", type=Path, metavar="SVG", help="also draw the results as a chart")
-    add("--page", type=Path, metavar="MD", help="also put the store's figures into this page")
+    add("--page", type=Path, metavar="MD", help="also put store and report figures in this page")
     return parser.parse_args()
 
 
@@ -98,7 +99,7 @@ def main() -> int:
         except KeyError as missing:
             raise BenchmarkError(f"the chart needs a full run; these lack {missing}") from missing
     if arguments.page:
-        arguments.page.write_text(with_store_figures(arguments.page.read_text(), results))
+        arguments.page.write_text(with_figures(arguments.page.read_text(), results))
     return 1 if results.failures else 0
 
 

@@ -5,11 +5,12 @@ import statistics
 from collections.abc import Callable, Iterable, Iterator
 
 import branches
+import export
 import store
 from process import BenchmarkError
 from results import Ratio, Results, mean
 from scaling import LARGE, SMALL
-from targets import Target, store_targets, targets
+from targets import Target, report_targets, store_targets, targets
 from variants import VARIANTS
 from workloads import AT_O0, C_LIBRARIES, DEBUG, LIBRARIES, LOOPS, OPTIMISED, REAL, THINLTO_LOOPS
 
@@ -174,6 +175,19 @@ def _store_sizes(r: Results) -> Iterator[str]:
     yield from _table(title, columns, _each(store.SPREADS))
 
 
+def _reports(r: Results) -> Iterator[str]:
+    ours, theirs = export.OURS, export.THEIRS
+    scale, form = (1e3, "{:.1f} ms") if r.unit == "CPU time" else (1e-6, "{:.0f} M")
+    columns = {
+        "lcov file": _values(r.raw("export_size", ours), 2**-20, "{:.1f} MiB"),
+        **{name: _values(r.raw("export_time", name), scale, form) for name in (ours, theirs)},
+        "times less": _means(r.ratio("export_time", theirs, ours), 1),
+        "our peak memory": _values(r.raw("export_memory", ours), 2**-20, "{:.0f} MiB"),
+        "over llvm-cov's": _means(r.ratio("export_memory", ours, theirs)),
+    }
+    yield from _table(f"{r.unit} to write an lcov file", columns, _each(export.ROWS))
+
+
 def _targets(wanted: Iterable[Target], title: str = "Targets") -> Iterator[str]:
     rows = []
     for target in wanted:
@@ -186,23 +200,30 @@ def _targets(wanted: Iterable[Target], title: str = "Targets") -> Iterator[str]:
         yield _markdown(title, ["variant", "figure", "measured", "target", ""], rows)
 
 
-def with_store_figures(page: str, results: Results) -> str:
-    """Replaces what stands between the page's two marks for the results' unit."""
-    tables = [*_store_times(results), *_store_sizes(results)]
-    if results.failures or not tables:
-        raise BenchmarkError("the page needs a run of the store's part without failures")
-    mark = f"<!-- the store's figures: {results.unit} -->\n"
-    if page.count(mark) != 2:
-        raise BenchmarkError(f"the page must have this line twice: {mark.strip()}")
-    before, _, after = page.split(mark)
-    tables += _targets(store_targets(results), f"The store's targets ({results.unit})")
-    figures = "\n\n".join([f"Measured on {results.machine}.", *tables])
-    return f"{before}{mark}\n{figures}\n\n{mark}{after}"
+def with_figures(page: str, results: Results) -> str:
+    """Replaces what stands between the two marks of each measured part, for the results' unit."""
+    parts = [
+        ("store", [*_store_times(results), *_store_sizes(results)], store_targets),
+        ("report", [*_reports(results)], report_targets),
+    ]
+    parts = [part for part in parts if part[1]]
+    if results.failures or not parts:
+        raise BenchmarkError("the page needs a run of `store` or `report` without failures")
+    for name, tables, wanted in parts:
+        mark = f"<!-- the {name}'s figures: {results.unit} -->\n"
+        if page.count(mark) != 2:
+            raise BenchmarkError(f"the page must have this line twice: {mark.strip()}")
+        before, _, after = page.split(mark)
+        tables.extend(_targets(wanted(results), f"The {name}'s targets ({results.unit})"))
+        figures = "\n\n".join([f"Measured on {results.machine}.", *tables])
+        page = f"{before}{mark}\n{figures}\n\n{mark}{after}"
+    return page
 
 
 def report(results: Results) -> str:
     parts = [results.machine, *_speed(results), *_costs(results)]
-    parts += [*_store_times(results), *_store_sizes(results), *_targets(targets(results))]
+    parts += [*_store_times(results), *_store_sizes(results), *_reports(results)]
+    parts += _targets(targets(results))
     if results.writer_table:
         parts.append(f"### The writer\n\n{results.writer_table.strip()}")
     return "\n\n".join([*parts, *(f"FAILED: {failure}" for failure in results.failures)])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import branches
+import export
 import store
 from results import Ratio, Results, mean
 from scaling import LARGE, SMALL
@@ -158,6 +159,26 @@ def store_targets(r: Results) -> Iterator[Target]:
             yield target(f"10 or 100 pages each: {kind}, {moment}, over those pages", worst, 1.5)
 
 
+def report_targets(r: Results) -> Iterator[Target]:
+    target = partial(Target, "report")
+    speedup = r.ratio("export_time", export.THEIRS, export.OURS)
+    limits = {"sqlite": 2, export.LARGE: 2} | dict.fromkeys(export.FAMILIES, 10)
+    for row, limit in limits.items():
+        what = f"{row}: {r.unit} of llvm-cov, over ours"
+        yield target(what, partial(speedup, row), limit, at_least=True)
+    memory = _worst(r.ratio("export_memory", export.OURS, export.THEIRS), export.ROWS)
+    yield target("peak memory, over llvm-cov's, at worst", memory, 1)
+
+    def growth(metric: str) -> float:
+        ours = r.raw(metric, export.OURS)
+        return ours(export.LARGE) / ours(export.SMALL)
+
+    for what, metric in ((r.unit, "export_time"), ("peak memory", "export_memory")):
+        yield target(f"ten times the functions: {what}", partial(growth, metric), 12)
+
+
 def targets(results: Results) -> list[Target]:
-    groups = (_default, _threads, _share, _pgo, _debug, _libraries, _branches, store_targets)
-    return [target for group in groups for target in group(results)]
+    groups = (_default, _threads, _share, _pgo, _debug, _libraries, _branches)
+    return [
+        target for group in (*groups, store_targets, report_targets) for target in group(results)
+    ]

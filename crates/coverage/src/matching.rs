@@ -198,25 +198,29 @@ fn in_own<'a>(
     }
 }
 
-/// Of the `doubtful` records, drops those that never ran while another version in their place did.
+/// Of the `doubtful` records that never ran, drops each that a better one stands in for: a version
+/// in its place that has counters, or for an unused copy, any used one in its file.
 fn drop_idle_versions(mapping: &Mapping, verdicts: &mut [Verdict], mut doubtful: Vec<usize>) {
     doubtful.retain(|&index| matches!(verdicts[index], Verdict::NeverRan));
     let names: HashSet<_> = (doubtful.iter().map(|&index| mapping.records[index].name)).collect();
-    let mut counted = HashSet::default();
+    let (mut used, mut counted) = (HashSet::default(), HashSet::default());
     for (record, verdict) in mapping.records.iter().zip(&*verdicts) {
-        if matches!(verdict, Verdict::Counted(_)) && names.contains(&record.name) {
+        if names.contains(&record.name) && !mapping.is_unused(record) {
             let (source, start) = place(mapping, record);
-            counted.extend([
-                (record.name, source, None),
-                (record.name, source, Some(start)),
-            ]);
+            used.insert((record.name, source));
+            if matches!(verdict, Verdict::Counted(_)) {
+                counted.insert((record.name, source, start));
+            }
         }
     }
     for index in doubtful {
         let record = &mapping.records[index];
         let (source, start) = place(mapping, record);
-        let start = (!mapping.is_unused(record)).then_some(start);
-        if counted.contains(&(record.name, source, start)) {
+        let has_better = match mapping.is_unused(record) {
+            true => used.contains(&(record.name, source)),
+            false => counted.contains(&(record.name, source, start)),
+        };
+        if has_better {
             verdicts[index] = Verdict::Redundant;
         }
     }

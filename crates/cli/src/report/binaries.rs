@@ -45,18 +45,15 @@ fn image_of(binary: &Binary, images: &[Image]) -> Option<usize> {
 }
 
 impl Binaries {
-    fn add(
-        &mut self,
-        binary: &Binary,
-        sources: Vec<PathBuf>,
-        image: Option<usize>,
-    ) -> Result<(), BinaryError> {
+    fn add(&mut self, binary: &Binary, image: Option<usize>) -> Result<(), BinaryError> {
+        let known = self.mapping.sources().len();
         self.mapping.add(binary)?;
         self.paths.push(binary.path().into());
         // A copy of a binary has not run a second time.
         self.images
             .push(image.filter(|_| !self.images.contains(&image)));
-        self.sources.extend(sources);
+        self.sources
+            .extend(self.mapping.sources().skip(known).map(Path::to_owned));
         Ok(())
     }
 
@@ -66,7 +63,7 @@ impl Binaries {
         for path in paths {
             let mut add = || {
                 let binary = Binary::open(path)?;
-                binaries.add(&binary, binary.sources()?, image_of(&binary, images))
+                binaries.add(&binary, image_of(&binary, images))
             };
             add().with_context(|| path.display().to_string())?;
         }
@@ -100,11 +97,12 @@ impl Binaries {
         for (path, is_object) in linked.chain(objects) {
             let mut add = || -> Result<(), BinaryError> {
                 let binary = Binary::open(&path)?;
-                let (sources, image) = (binary.sources()?, image_of(&binary, images));
+                let image = image_of(&binary, images);
                 if let Some(index) = image {
                     is_found[index] |= is_build_of(&binary, &images[index]);
-                    return binaries.add(&binary, sources, image);
+                    return binaries.add(&binary, image);
                 }
+                let sources = binary.sources()?;
                 let is_shown = |source: &&PathBuf| files.shows(source, Some(data));
                 let is_new = |source: &&PathBuf| !is_object || !binaries.sources.contains(*source);
                 // A source that was edited after the last run does not make it a leftover.
@@ -115,7 +113,7 @@ impl Binaries {
                 if sources.iter().filter(is_new).any(|it| is_shown(&it))
                     && !sources.iter().filter(outdates).any(|it| is_shown(&it))
                 {
-                    binaries.add(&binary, sources, None)?;
+                    binaries.add(&binary, None)?;
                 }
                 Ok(())
             };

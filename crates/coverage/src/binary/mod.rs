@@ -71,9 +71,7 @@ impl Binary {
         for object in &self.objects {
             let section = object.read(&object.open()?, &object.sections.file_tables)?;
             for table in decode::file_tables(&section, object.order()) {
-                let table = table?;
-                let paths = table.paths(&mut budget)?;
-                sources.extend(paths.into_iter().skip(table.has_directory.into()));
+                sources.extend(table?.paths(&mut budget)?);
             }
         }
         sources.sort_unstable();

@@ -52,7 +52,7 @@ pub(crate) struct Region {
 }
 
 /// Of regions with one extent, the kind that is first here gives the count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum RegionKind {
     Code,
     /// The use of a macro, or an `#include`.

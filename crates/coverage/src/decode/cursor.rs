@@ -28,6 +28,11 @@ impl<'a> Cursor<'a> {
         (self.rest.split_off(..size as usize)).ok_or_else(|| self.error())
     }
 
+    /// What has been taken since `rest` was `earlier`.
+    pub fn taken_since(&self, earlier: &'a [u8]) -> &'a [u8] {
+        &earlier[..earlier.len() - self.rest.len()]
+    }
+
     #[inline]
     fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         let (array, rest) = self.rest.split_first_chunk().ok_or_else(|| self.error())?;

@@ -18,7 +18,7 @@ pub(crate) struct FileTable<'a> {
     /// Function records refer to the table by the MD5 of these bytes.
     pub encoded: &'a [u8],
     /// Whether the first path is the compiler's working directory.
-    pub has_directory: bool,
+    has_directory: bool,
 }
 
 pub(crate) fn file_tables(
@@ -49,19 +49,29 @@ fn read_header(cursor: &mut Cursor, order: ByteOrder) -> Result<(u32, u64)> {
 }
 
 impl FileTable<'_> {
+    /// What function records call the first of [`Self::paths`].
+    pub fn first_index(&self) -> u32 {
+        self.has_directory.into()
+    }
+
+    /// The source files, each joined to the directory if it is relative.
     pub fn paths(&self, budget: &mut Budget) -> Result<Vec<OsString>> {
         let mut cursor = Cursor::new(self.encoded, CUT_SHORT);
         let count = cursor.number()?;
         let plain = Chunk::read(&mut cursor)?.unpack(budget)?;
         let mut cursor = Cursor::new(&plain, CUT_SHORT);
-        let mut paths: Vec<OsString> = Vec::new();
-        for _ in 0..count {
+        let mut next_path = || -> Result<&Path> {
             let size = cursor.number()?;
-            let path = Path::new(OsStr::from_bytes(cursor.take(size)?));
-            let path = match paths.first() {
-                Some(directory) if self.has_directory && path.is_relative() => {
-                    budget.spend(directory.len())?;
-                    without_dots(&Path::new(directory).join(path))
+            Ok(Path::new(OsStr::from_bytes(cursor.take(size)?)))
+        };
+        let directory = self.has_directory.then(&mut next_path).transpose()?;
+        let mut paths = Vec::new();
+        for _ in self.first_index()..count {
+            let path = next_path()?;
+            let path = match directory {
+                Some(directory) if path.is_relative() => {
+                    budget.spend(directory.as_os_str().len())?;
+                    without_dots(&directory.join(path))
                 }
                 _ => path.to_owned(),
             };

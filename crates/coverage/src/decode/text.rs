@@ -41,7 +41,7 @@ impl<'a> Chunk<'a> {
             (plain, compressed) => (cursor.take(compressed)?, Some(plain)),
         };
         Ok(Self {
-            encoded: &start[..start.len() - cursor.rest.len()],
+            encoded: cursor.taken_since(start),
             stored,
             plain_size,
         })

@@ -3,10 +3,9 @@
 use std::collections::hash_map::Entry;
 
 use foldhash::{HashMap, HashMapExt};
-use indexmap::Equivalent;
 use instrlower_profdata::NameHash;
 
-use super::{BodyId, FileListId, Holder, Mapping, Record, SourceId};
+use super::{BodyId, FileListId, Fingerprint, Holder, Mapping, Record, SourceId};
 use crate::binary::{Binary, Object};
 use crate::decode::{self, Body, Budget, ByteOrder, RawRecord};
 use crate::error::{BinaryError, Result};
@@ -24,12 +23,13 @@ impl Mapping {
         added
     }
 
-    fn lengths(&self) -> [usize; 8] {
+    fn lengths(&self) -> [usize; 9] {
         [
             self.records.len(),
             self.sources.len(),
             self.file_lists.len(),
             self.bodies.len(),
+            self.decoded.len(),
             self.names.len(),
             self.name_text.len(),
             self.name_chunks.len(),
@@ -37,12 +37,23 @@ impl Mapping {
         ]
     }
 
-    fn truncate(&mut self, lengths: [usize; 8]) {
-        let [records, sources, lists, bodies, names, text, chunks, tables] = lengths;
+    fn truncate(&mut self, lengths: [usize; 9]) {
+        let [
+            records,
+            sources,
+            lists,
+            bodies,
+            decoded,
+            names,
+            text,
+            chunks,
+            tables,
+        ] = lengths;
         self.records.truncate(records);
         self.sources.truncate(sources);
         self.file_lists.truncate(lists);
         self.bodies.truncate(bodies);
+        self.decoded.truncate(decoded);
         self.names.truncate(names);
         self.name_text.truncate(text);
         self.name_chunks.truncate(chunks);
@@ -110,7 +121,8 @@ impl Mapping {
             if !self.file_tables.contains_key(&hash) {
                 let paths = table.paths(budget)?.into_iter();
                 let ids = paths.map(|path| SourceId(self.sources.insert_full(path).0 as u32));
-                self.file_tables.insert(hash, ids.collect());
+                self.file_tables
+                    .insert(hash, (table.first_index(), ids.collect()));
             }
         }
         Ok(())
@@ -148,32 +160,34 @@ impl Mapping {
 
     /// `files` is scratch space.
     fn intern(&mut self, raw: &RawRecord, files: &mut Vec<SourceId>) -> Result<Record> {
-        let table = (self.file_tables.get(&raw.file_table))
+        let fingerprint = Fingerprint::of(raw.encoded, 0);
+        if let Some(&record) = self.decoded.get(&fingerprint) {
+            return Ok(record);
+        }
+        let (first, table) = (self.file_tables.get(&raw.file_table))
             .ok_or_else(|| BinaryError::damaged("a function's table of source files is missing"))?;
-        let encoded = raw.split(table, files)?;
+        let encoded = raw.split(*first, table, files)?;
         let list = match self.file_lists.get_index_of(&files[..]) {
             Some(index) => index,
             None => self.file_lists.insert_full(files[..].into()).0,
         };
-        let body = match self.bodies.get_index_of(&BodyKey(files.len(), encoded)) {
-            Some(index) => index,
-            None => {
-                let body = Body::decode(encoded, files.len())?;
-                let key = (files.len(), encoded.into());
-                self.bodies.insert_full(key, body).0
-            }
-        };
-        Ok(Record {
+        let body = (self.bodies).entry(Fingerprint::of(encoded, files.len() as u64));
+        let record = Record {
             name: raw.name,
             hash: raw.hash,
             files: FileListId(list as u32),
-            body: BodyId(body as u32),
-        })
+            body: BodyId(body.index() as u32),
+        };
+        if let indexmap::map::Entry::Vacant(body) = body {
+            body.insert(Body::decode(encoded, files.len())?);
+        }
+        self.decoded.insert(fingerprint, record);
+        Ok(record)
     }
 
     fn add_names(&mut self, section: &[u8], budget: &mut Budget) -> Result<()> {
         for chunk in decode::name_chunks(section)? {
-            if self.name_chunks.contains(chunk.encoded) {
+            if !self.name_chunks.insert(Fingerprint::of(chunk.encoded, 0)) {
                 continue;
             }
             let text = chunk.unpack(budget)?;
@@ -184,18 +198,7 @@ impl Mapping {
                     self.name_text.len() - name.len()..self.name_text.len()
                 });
             }
-            self.name_chunks.insert(chunk.encoded.into());
         }
         Ok(())
-    }
-}
-
-/// A key of [`Mapping::bodies`], borrowed.
-#[derive(Hash)]
-struct BodyKey<'a>(usize, &'a [u8]);
-
-impl Equivalent<(usize, Box<[u8]>)> for BodyKey<'_> {
-    fn equivalent(&self, (files, encoded): &(usize, Box<[u8]>)) -> bool {
-        self.0 == *files && self.1 == &encoded[..]
     }
 }

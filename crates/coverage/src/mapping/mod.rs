@@ -1,7 +1,7 @@
 //! The functions of many binaries, each kept once.
 //!
-//! Binaries that share code repeat the same bytes, so every part of a mapping is looked up by its
-//! encoding and decoded only if it is new.
+//! Binaries that share code repeat the same bytes, so every part of a mapping is looked up by a
+//! fingerprint of its encoding, and decoded only if it is new.
 
 mod add;
 mod extents;
@@ -29,16 +29,30 @@ pub struct Mapping {
     pub(crate) records: IndexSet<Record>,
     sources: IndexSet<OsString>,
     file_lists: IndexSet<Box<[SourceId]>>,
-    /// By their number of virtual files and their encoding.
-    bodies: IndexMap<(usize, Box<[u8]>), Body>,
+    bodies: IndexMap<Fingerprint, Body>,
+    /// What each encoded record came to. Those of different translation units may come to the same.
+    decoded: IndexMap<Fingerprint, Record>,
     /// Places in `name_text`.
     names: IndexMap<NameHash, Range<usize>>,
     name_text: Vec<u8>,
     /// The encoded chunks that are in `names`.
-    name_chunks: IndexSet<Box<[u8]>>,
-    /// By the hash that records refer to them by.
-    file_tables: IndexMap<NameHash, Box<[SourceId]>>,
+    name_chunks: IndexSet<Fingerprint>,
+    /// By the hash that records refer to them by, each with the index of its first entry.
+    file_tables: IndexMap<NameHash, (u32, Box<[SourceId]>)>,
     extents: Extents,
+}
+
+/// Stands for some bytes. It has twice the bits of the hashes by which the format itself tells names
+/// and file tables apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Fingerprint([u64; 2]);
+
+impl Fingerprint {
+    /// `context` is whatever else their meaning depends on.
+    fn of(bytes: &[u8], context: u64) -> Self {
+        let hash = xxhash_rust::xxh3::xxh3_128(bytes);
+        Self([hash as u64, (hash >> 64) as u64 ^ context])
+    }
 }
 
 /// A binary that was added.
@@ -91,7 +105,9 @@ impl Mapping {
         view::coverage(self, &Matches::by_binary(self, total, own), selection)
     }
 
-    pub(crate) fn sources(&self) -> impl ExactSizeIterator<Item = &Path> {
+    /// The [sources](crate::Binary::sources) of all the binaries, each once, in the order in which
+    /// they were added.
+    pub fn sources(&self) -> impl ExactSizeIterator<Item = &Path> {
         self.sources.iter().map(Path::new)
     }
 
@@ -112,6 +128,7 @@ impl Mapping {
             Some([b':' | b';', symbol @ ..]) => symbol,
             _ => name,
         };
-        String::from_utf8_lossy(name).into_owned()
+        // The lossy conversion is much slower, even for valid text.
+        str::from_utf8(name).map_or_else(|_| String::from_utf8_lossy(name).into(), str::to_owned)
     }
 }

@@ -104,7 +104,7 @@ impl Viewer<'_> {
             self.flattener.add(counts, part.file);
             branches.add(counts, part.file);
         }
-        let segments = self.flattener.flatten().to_vec();
+        let segments = self.flattener.take_segments();
         let mut file = File {
             path: path.to_owned(),
             lines: lines::lines(&segments),

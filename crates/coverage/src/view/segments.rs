@@ -5,12 +5,14 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use foldhash::HashMap;
+
 use crate::decode::RegionKind;
 use crate::evaluate::Evaluated;
 use crate::{Position, Segment};
 
 /// A position as one number, which compares faster.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Place(u64);
 
 impl Place {
@@ -40,6 +42,8 @@ struct Counted {
 #[derive(Default)]
 pub(super) struct Flattener {
     regions: Vec<Counted>,
+    /// The counts of regions in macros. These repeat so often that it pays to add them up at once.
+    in_macros: HashMap<(Place, Place, RegionKind), u64>,
     /// The open regions' ends and indexes, the first to end on top.
     by_end: BinaryHeap<Reverse<(Place, usize)>>,
     /// The indexes of the open regions, in order. Closed ones linger until they are on top.
@@ -51,12 +55,22 @@ impl Flattener {
     /// Adds the regions in one of a function's virtual files.
     pub fn add(&mut self, counts: &Evaluated, file: u32) {
         let regions = &counts.body.regions[counts.body.files[file as usize].regions()];
-        self.regions.extend(regions.iter().map(|region| Counted {
+        let counted = regions.iter().map(|region| Counted {
             start: Place::of(region.start),
             end: Place::of(region.end),
             count: counts.count(region.count),
             kind: region.kind,
-        }));
+        });
+        if file == 0 {
+            return self.regions.extend(counted);
+        }
+        for it in counted {
+            let sum = self
+                .in_macros
+                .entry((it.start, it.end, it.kind))
+                .or_default();
+            *sum = sum.saturating_add(it.count);
+        }
     }
 
     /// The segments of the regions that were added since the last call.
@@ -72,8 +86,23 @@ impl Flattener {
         &self.segments
     }
 
+    /// Like [`Self::flatten`], for segments that are to be kept.
+    pub fn take_segments(&mut self) -> Vec<Segment> {
+        self.flatten();
+        self.segments.shrink_to_fit();
+        std::mem::take(&mut self.segments)
+    }
+
     /// Sorts the regions, outer before inner, and leaves one for each extent.
     fn add_up_repeats(&mut self) {
+        let in_macros = std::mem::take(&mut self.in_macros).into_iter();
+        self.regions
+            .extend(in_macros.map(|((start, end, kind), count)| Counted {
+                start,
+                end,
+                count,
+                kind,
+            }));
         // This sort makes use of the long runs that are in order already.
         (self.regions).sort_by_key(|region| (region.start, Reverse(region.end), region.kind));
         self.regions.dedup_by(|repeat, first| {

@@ -156,6 +156,7 @@ fn a_binary_tells_its_build_id_and_sources() {
         binary.sources().unwrap(),
         ["a b/h.h", "src/m.c"].map(|it| scratch.path(it))
     );
+    assert_eq!(scratch.mapping(&["with", "without"]).sources().len(), 2);
     assert_eq!(
         Binary::open(scratch.path("without")).unwrap().build_id(),
         None

@@ -74,7 +74,7 @@ impl Scratch {
     /// Runs programs, and merges what they count into the file `profile`.
     pub fn profile_of(&self, release: u32, programs: &str) -> Profile {
         self.run(&format!(
-            "rm -rf raw; {programs}; llvm-profdata-{release} merge raw -o profile"
+            "rm -rf raw; mkdir raw; {programs}; llvm-profdata-{release} merge raw -o profile"
         ));
         parse_profile(fs::read(self.path("profile")).unwrap())
     }
