@@ -54,10 +54,13 @@ impl Files {
 
     /// Whether the glob matches the file or a directory above it, by an absolute or a relative path.
     fn matches(&self, glob: &GlobMatcher, source: &Path) -> bool {
-        let name = self.name(source);
-        let relative = pathdiff::diff_paths(self.root.join(&name), &self.root).unwrap_or(name);
-        let spellings = [self.root.join(source), self.real_path(source), relative];
-        (spellings.iter().flat_map(|path| path.ancestors())).any(|path| glob.is_match(path))
+        let matches = |path: PathBuf| path.ancestors().any(|path| glob.is_match(path));
+        let relative =
+            |name: PathBuf| pathdiff::diff_paths(self.root.join(&name), &self.root).unwrap_or(name);
+        // The later spellings cost a system call for each directory.
+        matches(self.root.join(source))
+            || matches(self.real_path(source))
+            || matches(relative(self.name(source)))
     }
 
     fn is_included(&self, source: &Path, data: Option<&Data>) -> bool {

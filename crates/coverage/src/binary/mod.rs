@@ -10,8 +10,8 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use object::ReadCache;
 use object::read::archive::ArchiveFile;
-use object::{ReadCache, ReadRef};
 
 use crate::decode::{self, Budget, ByteOrder};
 use crate::error::{BinaryError, Cause, Result, damaged_object};
@@ -33,8 +33,10 @@ impl Binary {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, BinaryError> {
         let path = path.as_ref();
         let (file, stamp) = open_file(path)?;
+        // Read apart, since the cache would not tell a failing disk from a short file.
+        let mut magic = [0; 8];
+        file.read_exact_at(&mut magic[..stamp.size.min(8) as usize], 0)?;
         let data = &ReadCache::new(file);
-        let magic = data.read_bytes_at(0, 8).unwrap_or_default();
         let (mut objects, mut build_id) = (Vec::new(), None);
         if magic == object::archive::MAGIC || magic == object::archive::THIN_MAGIC {
             objects = members(path, stamp, data)?;

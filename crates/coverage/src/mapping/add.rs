@@ -1,4 +1,7 @@
 //! Adds a binary's functions to a [`Mapping`].
+//!
+//! Shared code lies in the same order in each binary. So a record is first sought right after the
+//! previous one, which spares the cache misses of a hash table.
 
 use std::collections::hash_map::Entry;
 
@@ -90,7 +93,10 @@ impl Mapping {
         let known = self.records.len();
         let functions = object.read(&file, &sections.functions)?;
         for record in self.one_record_per_name(&functions, object.order())? {
-            if !self.body(&record).regions.is_empty() {
+            let next = ids.last().map_or(0, |id| id + 1);
+            if self.records.get_index(next as usize) == Some(&record) {
+                ids.push(next);
+            } else if !self.body(&record).regions.is_empty() {
                 ids.push(self.records.insert_full(record).0 as u32);
             }
         }
@@ -131,19 +137,21 @@ impl Mapping {
     /// An inline function has a record from each translation unit that does not use it, besides the
     /// one that belongs to its code. Otherwise the first record of a name stands.
     fn one_record_per_name(&mut self, section: &[u8], order: ByteOrder) -> Result<Vec<Record>> {
-        let mut records: Vec<Record> = Vec::new();
-        let mut places =
-            HashMap::with_capacity(self.binaries.last().map_or(0, |it| it.records.len()));
-        let mut files = Vec::new();
+        let count = decode::records(section, order).count();
+        let mut records: Vec<Record> = Vec::with_capacity(count);
+        let mut places = HashMap::with_capacity(count);
+        let (mut files, mut next) = (Vec::new(), 0);
         for raw in decode::records(section, order) {
-            let record = self.intern(&raw?, &mut files)?;
+            let index = self.intern(&raw?, next, &mut files)?;
+            let record = self.decoded[index];
+            next = index + 1;
             match places.entry(record.name) {
                 Entry::Vacant(place) => {
-                    place.insert(records.len());
+                    place.insert(records.len() as u32);
                     records.push(record);
                 }
                 Entry::Occupied(place) => {
-                    let earlier = &mut records[*place.get()];
+                    let earlier = &mut records[*place.get() as usize];
                     if self.is_unused(earlier) && !self.is_unused(&record) {
                         *earlier = record;
                     }
@@ -158,11 +166,23 @@ impl Mapping {
         record.hash.0 == 0 && self.body(record).counters == 0
     }
 
-    /// `files` is scratch space.
-    fn intern(&mut self, raw: &RawRecord, files: &mut Vec<SourceId>) -> Result<Record> {
+    /// Returns the record's index in `decoded`, which may well be `guess`. `files` is scratch space.
+    fn intern(
+        &mut self,
+        raw: &RawRecord,
+        guess: usize,
+        files: &mut Vec<SourceId>,
+    ) -> Result<usize> {
         let fingerprint = Fingerprint::of(raw.encoded, 0);
-        if let Some(&record) = self.decoded.get(&fingerprint) {
-            return Ok(record);
+        if self
+            .decoded
+            .get_index(guess)
+            .is_some_and(|(key, _)| *key == fingerprint)
+        {
+            return Ok(guess);
+        }
+        if let Some(index) = self.decoded.get_index_of(&fingerprint) {
+            return Ok(index);
         }
         let (first, table) = (self.file_tables.get(&raw.file_table))
             .ok_or_else(|| BinaryError::damaged("a function's table of source files is missing"))?;
@@ -181,8 +201,7 @@ impl Mapping {
         if let indexmap::map::Entry::Vacant(body) = body {
             body.insert(Body::decode(encoded, files.len())?);
         }
-        self.decoded.insert(fingerprint, record);
-        Ok(record)
+        Ok(self.decoded.insert_full(fingerprint, record).0)
     }
 
     fn add_names(&mut self, section: &[u8], budget: &mut Budget) -> Result<()> {

@@ -30,7 +30,8 @@ pub fn is_installed(release: u32) -> bool {
             "no LLVM {release}"
         );
         // Past the test harness, which hides what a passing test prints.
-        writeln!(std::io::stderr(), "SKIPPED a comparison: no LLVM {release}").unwrap();
+        let line = format!("SKIPPED a comparison: no LLVM {release}\n");
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
     }
     is_installed
 }

@@ -85,7 +85,8 @@ pub fn write(scratch: &Scratch, seed: u64, is_cxx: bool) -> &'static str {
     let rng = &mut Rng::with_seed(seed);
     let function = |head: &str| format!("{head} {{\n$S\n$S\n$S\nout: return x % 1000;\n}}\n");
 
-    let mut header = format!("void abort(void) __attribute__((noreturn));\nDEFINE(by_macro)\n");
+    let mut header =
+        String::from("void abort(void) __attribute__((noreturn));\nDEFINE(by_macro)\n");
     header += &function("static inline int unused(int x)");
     header += "static inline int helper(int x) { return $C ? 1 : 2; }\n";
     if is_cxx {
