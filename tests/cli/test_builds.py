@@ -1,5 +1,6 @@
 """`instrlower cov` on C and C++ projects that know nothing of it."""
 
+import json
 import os
 import platform
 import shutil
@@ -190,6 +191,28 @@ def test_each_main_has_its_own_counts():
         "unrun.c": (0, 0),
     }
     assert messages(done) == []
+
+
+def test_versions_of_one_function_are_added_up():
+    work = """
+        int work(int n) {
+        #ifdef CHECK
+          if (n < 500) return 0;
+        #endif
+          return n;
+        }
+    """
+    write_files({"src/work.c": work})
+    build = "$CC -pthread check.c src/work.c"
+    done = cov(
+        f"{build} -o a && {build} -DCHECK -o b && ./a && ./b && ./b", "--profdata=p", "--json=j"
+    )
+    assert [lines()["src/work.c"][line] for line in (1, 3, 5)] == [12000, 8000, 8000]
+    segments = json.loads(Path("j").read_text())["data"][0]["files"][1]["segments"]
+    assert [5, 3, 8000, True, True, False] in segments
+    assert "warning" not in done.stderr
+    done = instrlower("report", "--profile=p", "--object=a", "--object=b")
+    assert "several versions of work;" in done.stderr
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs -m32")

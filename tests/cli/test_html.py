@@ -278,7 +278,7 @@ def test_the_theme_follows_the_system_until_it_is_switched(page):
 
 
 def test_names_and_source_stay_text(page):
-    name = HOSTILE.decode("latin-1").replace("\n", "␊")
+    name = HOSTILE.decode(errors="replace").replace("\n", "␊")
     expect(page.locator("h1")).to_have_text("a #1 <project>")
     expect(page.locator("img")).to_have_count(0)
     open_file(page, name)
@@ -303,8 +303,7 @@ def test_marks_fit_a_file_however_it_was_saved(page, index):
     for name, (_, _, before) in SAVED.items():
         (path,) = index.parent.glob(f"files/{name}-c-*")
         page.goto(path.as_uri())
-        encoding = "latin-1" if name == "latin1" else "utf-8"
-        lines = [(TERNARY % (n, before)).decode(encoding) for n in (1, 2)]
+        lines = [(TERNARY % (n, before)).decode(errors="replace") for n in (1, 2)]
         assert page.locator("#source code").all_text_contents() == lines
         assert page.locator("#source mark").all_text_contents() == ["x--", "x--"], name
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

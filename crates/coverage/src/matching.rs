@@ -14,12 +14,16 @@ use crate::mapping::{FileListId, Mapping, Record, SourceId};
 pub(crate) struct Matches<'a> {
     /// The functions of the report, in the mapping's order.
     pub shown: Vec<Match<'a>>,
+    /// Versions that ran, of functions of which `shown` has another version.
+    pub hidden: Vec<Match<'a>>,
     /// Those of which the profile has only another version, each with the binaries to blame.
     pub mismatched: Vec<(Record, Vec<u32>)>,
 }
 
 pub(crate) struct Match<'a> {
     pub record: Record,
+    /// 0 for a function's first version. Matches are in the order of this number.
+    pub version: u32,
     /// At least as many as its body refers to, or `None` if the profile does not have it.
     pub counters: Option<Cow<'a, [u64]>>,
 }
@@ -88,7 +92,9 @@ impl<'a> Matches<'a> {
                 .push(verdict.unwrap_or_else(|| in_own(mapping, record, holders.of(index), own)));
         }
         drop_idle_versions(mapping, &mut verdicts, doubtful);
-        Self::choose(mapping, verdicts.into_iter(), place_of)
+        let mut matches = Self::choose(mapping, verdicts.into_iter(), place_of);
+        matches.shown.append(&mut matches.hidden);
+        matches
     }
 
     /// Keeps one record for each name, list of files and `place_of`: the first that has counters, or
@@ -99,7 +105,8 @@ impl<'a> Matches<'a> {
         place_of: impl Fn(&Record) -> Option<Position>,
     ) -> Self {
         let mut shown: Vec<Option<Match>> = Vec::with_capacity(mapping.records.len());
-        let mut mismatched = Vec::new();
+        let (mut hidden, mut mismatched) = (Vec::new(), Vec::new());
+        let mut hidden_hashes = HashMap::<_, Vec<_>>::new();
         let mut chosen = HashMap::with_capacity(mapping.records.len());
         for (&record, verdict) in mapping.records.iter().zip(verdicts) {
             let counters = match verdict {
@@ -115,16 +122,41 @@ impl<'a> Matches<'a> {
                 Entry::Vacant(entry) => drop(entry.insert(shown.len())),
                 Entry::Occupied(mut entry) => {
                     let is_worse = |it: &mut Match| it.counters.is_none() && counters.is_some();
-                    if shown[*entry.get()].take_if(is_worse).is_none() {
+                    let first = &mut shown[*entry.get()];
+                    if first.take_if(is_worse).is_none() {
+                        let differs = first
+                            .as_ref()
+                            .is_some_and(|it| it.record.hash != record.hash);
+                        let has_run = counters
+                            .iter()
+                            .flat_map(|it| it.iter())
+                            .any(|&count| count > 0);
+                        if differs && has_run {
+                            let hashes = hidden_hashes.entry(*entry.key()).or_default();
+                            if !hashes.contains(&record.hash) {
+                                hashes.push(record.hash);
+                                hidden.push(Match {
+                                    record,
+                                    version: hashes.len() as u32,
+                                    counters,
+                                });
+                            }
+                        }
                         continue;
                     }
                     entry.insert(shown.len());
                 }
             }
-            shown.push(Some(Match { record, counters }));
+            shown.push(Some(Match {
+                record,
+                version: 0,
+                counters,
+            }));
         }
+        hidden.sort_by_key(|hidden| hidden.version);
         Self {
             shown: shown.into_iter().flatten().collect(),
+            hidden,
             mismatched,
         }
     }

@@ -12,6 +12,9 @@ pub struct Coverage {
     pub mismatches: Vec<Mismatch>,
     /// The symbols of the functions in which a derived count was negative, and is shown as 0.
     pub with_negative_counts: Vec<String>,
+    /// The symbols of the functions that were compiled in several ways, as under different macros, and
+    /// ran in one that is not shown. llvm-cov shows only the first binary's.
+    pub with_hidden_versions: Vec<String>,
 }
 
 impl Coverage {

@@ -61,6 +61,13 @@ impl Remarks {
             ));
         }
 
+        if !coverage.with_hidden_versions.is_empty() {
+            self.warn(format!(
+                "the binaries have several versions of {}; as in llvm-cov, only the first binary's is counted",
+                some_of(coverage.with_hidden_versions.iter().map(|it| demangle(it)))
+            ));
+        }
+
         let last_build = binaries.paths.iter().filter_map(|path| date(path)).max();
         let sources = coverage.files.iter().map(|file| &file.path);
         let edited = Vec::from_iter(

@@ -95,7 +95,8 @@ impl Mapping {
     /// `main`, and functions that share a name but lie in different places, take their counts from
     /// the binaries that hold them, since `total` cannot tell them apart. The rest take theirs from
     /// `total`, which may include runs of binaries that are gone. A function is a mismatch only if a
-    /// binary that holds it counted it under another hash.
+    /// binary that holds it counted it under another hash. Every version of a function that ran is
+    /// shown, as an instantiation.
     pub fn coverage_by_binary(
         &self,
         total: &Profile,

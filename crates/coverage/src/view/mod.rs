@@ -4,11 +4,12 @@ mod branches;
 mod lines;
 mod segments;
 mod summary;
+mod versions;
 
 use std::path::Path;
 
 use foldhash::HashSet;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::evaluate::Evaluated;
 use crate::mapping::{Mapping, Record};
@@ -21,6 +22,7 @@ use summary::{ChosenLines, Definitions};
 /// One instantiation of a function, with its counts.
 struct Instance<'a> {
     record: &'a Record,
+    version: u32,
     counts: Evaluated<'a>,
 }
 
@@ -55,11 +57,20 @@ pub(crate) fn coverage(mapping: &Mapping, matches: &Matches, selection: &Selecti
             if counts.has_negative_count() && is_selected(mapping.files(record)[0].0 as usize) {
                 coverage.with_negative_counts.push(mapping.name(record));
             }
-            instances.push(Instance { record, counts });
+            instances.push(Instance {
+                record,
+                version: shown.version,
+                counts,
+            });
         }
     }
     let mut named = HashSet::default();
     (coverage.with_negative_counts).retain(|name| named.insert(name.clone()));
+
+    let hidden = matches.hidden.iter().map(|hidden| &hidden.record);
+    let hidden = hidden.filter(|record| is_selected(mapping.files(record)[0].0 as usize));
+    let hidden: IndexSet<_> = hidden.map(|record| mapping.name(record)).collect();
+    coverage.with_hidden_versions.extend(hidden);
 
     let mut mismatches: IndexMap<String, Vec<u32>> = IndexMap::new();
     for (record, binaries) in &matches.mismatched {
@@ -99,24 +110,32 @@ struct Viewer<'a> {
 impl Viewer<'_> {
     fn file(&mut self, path: &Path, parts: &[Part]) -> Option<File> {
         let mut branches = BranchTree::default();
-        for part in parts {
-            let counts = &self.instances[part.instance as usize].counts;
-            self.flattener.add(counts, part.file);
-            branches.add(counts, part.file);
-        }
-        let segments = self.flattener.take_segments();
         let mut file = File {
             path: path.to_owned(),
-            lines: lines::lines(&segments),
-            segments,
-            branches: branches.into_branches(),
             ..File::default()
         };
+        let instance = |part: &Part| &self.instances[part.instance as usize];
+        for parts in parts.chunk_by(|a, b| instance(a).version == instance(b).version) {
+            for part in parts {
+                self.flattener.add(&instance(part).counts, part.file);
+                branches.add(&instance(part).counts, part.file);
+            }
+            let segments = self.flattener.take_segments();
+            let lines = lines::lines(&segments);
+            (file.lines, file.segments) = match file.segments.is_empty() {
+                true => (lines, segments),
+                false => (
+                    versions::add_lines(file.lines, lines),
+                    versions::add_segments(file.segments, segments),
+                ),
+            };
+        }
+        file.branches = branches.into_branches();
 
         let chosen = (self.selection.line).map(|line| ChosenLines::new(&file, |it| line(path, it)));
         let mut definitions = Definitions::default();
         for part in parts.iter().filter(|part| part.file == 0) {
-            let Instance { record, counts } = &self.instances[part.instance as usize];
+            let Instance { record, counts, .. } = &self.instances[part.instance as usize];
             let (start, end) = summary::span(counts.body);
             if (chosen.as_ref()).is_some_and(|chosen| !chosen.any_in(start.line, end.line)) {
                 continue;

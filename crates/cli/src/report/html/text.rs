@@ -10,11 +10,16 @@ impl<T: AsRef<[u8]>> Display for Text<T> {
     }
 }
 
-/// Each character with its offset in bytes. A byte that is not UTF-8 is a character of Latin-1.
+/// Each character with its offset in bytes. A byte that is not UTF-8 is U+FFFD.
 pub fn characters(bytes: &[u8]) -> impl Iterator<Item = (usize, char)> {
     let sized = bytes.utf8_chunks().flat_map(|chunk| {
         let valid = chunk.valid().chars().map(|valid| (valid.len_utf8(), valid));
-        valid.chain(chunk.invalid().iter().map(|&byte| (1, char::from(byte))))
+        valid.chain(
+            chunk
+                .invalid()
+                .iter()
+                .map(|_| (1, char::REPLACEMENT_CHARACTER)),
+        )
     });
     sized.scan(0, |end, (size, character)| {
         *end += size;
