@@ -59,6 +59,9 @@ impl Mapping {
         self.decoded.truncate(decoded);
         self.names.truncate(names);
         self.name_text.truncate(text);
+        for place in self.names.values_mut().filter(|place| place.end > text) {
+            *place = 0..0;
+        }
         self.name_chunks.truncate(chunks);
         self.file_tables.truncate(tables);
     }
@@ -104,7 +107,7 @@ impl Mapping {
 
         let lacks_names = |mapping: &Self| {
             let mut new = mapping.records[known..].iter();
-            new.any(|record| !mapping.names.contains_key(&record.name))
+            new.any(|record| mapping.names[record.name_index as usize].is_empty())
         };
         if lacks_names(self) {
             self.add_names(&object.read(&file, &sections.names)?, budget)?;
@@ -140,12 +143,18 @@ impl Mapping {
         let count = decode::records(section, order).count();
         let mut records: Vec<Record> = Vec::with_capacity(count);
         let mut places = HashMap::with_capacity(count);
+        // A table that grows by steps is rehashed at each.
+        self.decoded
+            .reserve(count.saturating_sub(self.decoded.len()));
+        self.names.reserve(count.saturating_sub(self.names.len()));
+        self.records
+            .reserve(count.saturating_sub(self.records.len()));
         let (mut files, mut next) = (Vec::new(), 0);
         for raw in decode::records(section, order) {
             let index = self.intern(&raw?, next, &mut files)?;
             let record = self.decoded[index];
             next = index + 1;
-            match places.entry(record.name) {
+            match places.entry(record.name_index) {
                 Entry::Vacant(place) => {
                     place.insert(records.len() as u32);
                     records.push(record);
@@ -192,8 +201,12 @@ impl Mapping {
             None => self.file_lists.insert_full(files[..].into()).0,
         };
         let body = (self.bodies).entry(Fingerprint::of(encoded, files.len() as u64));
+        let name = self.names.entry(raw.name);
+        let name_index = name.index() as u32;
+        name.or_default();
         let record = Record {
             name: raw.name,
+            name_index,
             hash: raw.hash,
             files: FileListId(list as u32),
             body: BodyId(body.index() as u32),
@@ -212,10 +225,11 @@ impl Mapping {
             let text = chunk.unpack(budget)?;
             for name in decode::split_names(&text) {
                 let name = &text[name];
-                self.names.entry(NameHash::of(name)).or_insert_with(|| {
+                let place = self.names.entry(NameHash::of(name)).or_default();
+                if place.start == place.end {
+                    *place = self.name_text.len()..self.name_text.len() + name.len();
                     self.name_text.extend_from_slice(name);
-                    self.name_text.len() - name.len()..self.name_text.len()
-                });
+                }
             }
         }
         Ok(())

@@ -32,7 +32,7 @@ pub struct Mapping {
     bodies: IndexMap<Fingerprint, Body>,
     /// What each encoded record came to. Those of different translation units may come to the same.
     decoded: IndexMap<Fingerprint, Record>,
-    /// Places in `name_text`.
+    /// Places in `name_text`. One is empty while only its hash is known.
     names: IndexMap<NameHash, Range<usize>>,
     name_text: Vec<u8>,
     /// The encoded chunks that are in `names`.
@@ -67,6 +67,8 @@ pub(crate) struct Holder {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Record {
     pub name: NameHash,
+    /// The index of `name` in [`Mapping::names`].
+    name_index: u32,
     pub hash: FunctionHash,
     pub files: FileListId,
     pub body: BodyId,
@@ -123,7 +125,7 @@ impl Mapping {
     /// A function's name as llvm-cov gives it. That of a local function begins with its file's, which
     /// is dropped if it is the whole path.
     pub(crate) fn name(&self, record: &Record) -> String {
-        let name = &self.name_text[self.names[&record.name].clone()];
+        let name = &self.name_text[self.names[record.name_index as usize].clone()];
         let path = self.sources[self.files(record)[0].0 as usize].as_encoded_bytes();
         let name = match name.strip_prefix(path) {
             Some([b':' | b';', symbol @ ..]) => symbol,

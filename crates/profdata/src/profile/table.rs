@@ -88,8 +88,7 @@ pub(crate) struct FunctionTable {
     pub hash_style: OnceLock<HashStyle>,
     counter_spans: OnceLock<Vec<Span>>,
     counters_end: OnceLock<usize>,
-    /// Each record's key and index, sorted.
-    lookup_index: OnceLock<Vec<(NameHash, FunctionHash, u32)>>,
+    lookup_index: OnceLock<LookupIndex>,
 }
 
 impl FunctionTable {
@@ -124,18 +123,46 @@ impl FunctionTable {
         name_hash: NameHash,
         least_hash: FunctionHash,
     ) -> impl Iterator<Item = &Record> + Clone {
-        let index = self.lookup_index.get_or_init(|| {
-            let numbered = self.records.iter().zip(0..);
-            let mut index: Vec<_> = numbered
-                .map(|(record, position)| (record.name_hash, record.hash, position))
-                .collect();
-            index.sort_unstable();
-            index
-        });
-        let first = index.partition_point(|&entry| entry < (name_hash, least_hash, 0));
-        index[first..]
+        let index = (self.lookup_index).get_or_init(|| LookupIndex::new(&self.records));
+        let bucket = index.bucket(name_hash);
+        let first = bucket.partition_point(|&entry| entry < (name_hash, least_hash, 0));
+        bucket[first..]
             .iter()
             .take_while(move |&&(name, ..)| name == name_hash)
             .map(|&(.., position)| &self.records[position as usize])
+    }
+}
+
+/// Each record's key and index, sorted. Name hashes are spread evenly, so their top bits say where
+/// to look, which spares a search of the whole most of its cache misses.
+#[derive(Debug)]
+struct LookupIndex {
+    entries: Vec<(NameHash, FunctionHash, u32)>,
+    /// Where each bucket begins, and then where the last one ends.
+    starts: Vec<u32>,
+}
+
+impl LookupIndex {
+    fn new(records: &[Record]) -> Self {
+        let mut entries: Vec<_> = (records.iter().zip(0..))
+            .map(|(record, position)| (record.name_hash, record.hash, position))
+            .collect();
+        entries.sort_unstable();
+        let buckets = entries.len() / 2 + 1;
+        let mut starts = Vec::with_capacity(buckets + 1);
+        for (&(name, ..), position) in entries.iter().zip(0..) {
+            starts.resize(Self::number(name, buckets) + 1, position);
+        }
+        starts.resize(buckets + 1, entries.len() as u32);
+        Self { entries, starts }
+    }
+
+    fn number(name: NameHash, buckets: usize) -> usize {
+        ((u128::from(name.0) * buckets as u128) >> 64) as usize
+    }
+
+    fn bucket(&self, name: NameHash) -> &[(NameHash, FunctionHash, u32)] {
+        let number = Self::number(name, self.starts.len() - 1);
+        &self.entries[self.starts[number] as usize..self.starts[number + 1] as usize]
     }
 }
