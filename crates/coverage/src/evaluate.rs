@@ -5,59 +5,55 @@ use crate::decode::{Body, Operator, Term};
 /// A body with the values of its counters and expressions.
 pub(crate) struct Evaluated<'a> {
     pub body: &'a Body,
-    /// Empty for a function that never ran, as is `expressions`.
-    counters: &'a [u64],
-    /// Signed, since a sum may pass through negative values on its way.
-    expressions: Box<[i64]>,
+    /// Those of the counters, then those of the expressions, or none for a function that never ran.
+    /// They are signed, since a sum may pass through negative values on its way.
+    values: Vec<i64>,
 }
 
 impl<'a> Evaluated<'a> {
-    pub fn new(body: &'a Body, counters: Option<&'a [u64]>) -> Self {
-        let counters = counters.filter(|counters| counters.iter().any(|&count| count != 0));
-        let mut expressions = Vec::new();
-        if let Some(counters) = counters {
-            expressions.reserve_exact(body.expressions.len());
-            for expression in &body.expressions {
-                let [left, right] =
-                    (expression.operands).map(|it| value(it, counters, &expressions));
-                expressions.push(match expression.operator {
-                    Operator::Add => left.wrapping_add(right),
-                    Operator::Subtract => left.wrapping_sub(right),
-                });
-            }
+    /// `counters` has at least as many as `body` refers to.
+    pub fn new(body: &'a Body, counters: Option<&[u64]>) -> Self {
+        let counters = counters.map_or(&[][..], |all| &all[..body.counters as usize]);
+        let values = Vec::new();
+        let mut new = Self { body, values };
+        if counters.iter().all(|&count| count == 0) {
+            return new;
         }
-        Self {
-            body,
-            counters: counters.unwrap_or_default(),
-            expressions: expressions.into(),
+        (new.values).reserve_exact(counters.len() + body.expressions.len());
+        (new.values).extend(counters.iter().map(|&count| count as i64));
+        for expression in &body.expressions {
+            let [left, right] = expression.operands.map(|term| new.value(term));
+            new.values.push(match expression.operator {
+                Operator::Add => left.wrapping_add(right),
+                Operator::Subtract => left.wrapping_sub(right),
+            });
         }
+        new
     }
 
     /// A difference is negative if updates were lost or a call never returned. It counts as 0.
     #[inline]
     pub fn count(&self, term: Term) -> u64 {
-        let value = value(term, self.counters, &self.expressions);
         match term {
-            Term::Counter(_) => value as u64,
-            _ => value.max(0) as u64,
+            Term::Counter(_) => self.value(term) as u64,
+            _ => self.value(term).max(0) as u64,
         }
     }
 
     pub fn has_negative_count(&self) -> bool {
-        let is_negative =
-            |term| matches!(term, Term::Expression(index) if self.expressions[index as usize] < 0);
+        let is_negative = |term| matches!(term, Term::Expression(_)) && self.value(term) < 0;
         let of_regions = self.body.regions.iter().map(|region| region.count);
         let of_branches = self.body.branches.iter().flat_map(|branch| branch.counts);
-        self.expressions.iter().any(|&value| value < 0)
-            && of_regions.chain(of_branches).any(is_negative)
+        self.values.iter().any(|&value| value < 0) && of_regions.chain(of_branches).any(is_negative)
     }
-}
 
-#[inline]
-fn value(term: Term, counters: &[u64], expressions: &[i64]) -> i64 {
-    match term {
-        Term::Zero => 0,
-        Term::Counter(index) => counters.get(index as usize).map_or(0, |&it| it as i64),
-        Term::Expression(index) => expressions.get(index as usize).map_or(0, |&it| it),
+    #[inline]
+    fn value(&self, term: Term) -> i64 {
+        let index = match term {
+            Term::Zero => return 0,
+            Term::Counter(index) => index as usize,
+            Term::Expression(index) => self.body.counters as usize + index as usize,
+        };
+        self.values.get(index).map_or(0, |&value| value)
     }
 }

@@ -107,7 +107,8 @@ impl<'a> Matches<'a> {
         let mut shown: Vec<Option<Match>> = Vec::with_capacity(mapping.records.len());
         let (mut hidden, mut mismatched) = (Vec::new(), Vec::new());
         let mut hidden_hashes = HashMap::<_, Vec<_>>::new();
-        let mut chosen = HashMap::with_capacity(mapping.records.len());
+        let mut chosen = HashMap::new();
+        let is_alone = mapping.is_only_record_of_name();
         for (&record, verdict) in mapping.records.iter().zip(verdicts) {
             let counters = match verdict {
                 Verdict::Counted(counters) => Some(counters),
@@ -118,6 +119,14 @@ impl<'a> Matches<'a> {
                     continue;
                 }
             };
+            if is_alone(&record) {
+                shown.push(Some(Match {
+                    record,
+                    version: 0,
+                    counters,
+                }));
+                continue;
+            }
             match chosen.entry((record.name, record.files, place_of(&record))) {
                 Entry::Vacant(entry) => drop(entry.insert(shown.len())),
                 Entry::Occupied(mut entry) => {
@@ -155,7 +164,9 @@ impl<'a> Matches<'a> {
         }
         hidden.sort_by_key(|hidden| hidden.version);
         Self {
-            shown: shown.into_iter().flatten().collect(),
+            // Unlike `flatten`, this collects in place.
+            #[allow(clippy::filter_map_identity)]
+            shown: shown.into_iter().filter_map(|it| it).collect(),
             hidden,
             mismatched,
         }
@@ -270,8 +281,9 @@ fn place(mapping: &Mapping, record: &Record) -> (SourceId, Position) {
 /// `main`, and the names of functions in more than one place.
 fn namesakes(mapping: &Mapping) -> HashSet<NameHash> {
     let mut namesakes = HashSet::from_iter([NameHash::of(b"main")]);
-    let mut places = HashMap::with_capacity(mapping.records.len());
-    for record in &mapping.records {
+    let mut places = HashMap::new();
+    let is_alone = mapping.is_only_record_of_name();
+    for record in mapping.records.iter().filter(|record| !is_alone(record)) {
         let (source, start) = place(mapping, record);
         let (first_source, first_start) = places.entry(record.name).or_insert((source, None));
         if *first_source != source

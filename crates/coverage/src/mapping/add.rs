@@ -223,9 +223,11 @@ impl Mapping {
                 continue;
             }
             let text = chunk.unpack(budget)?;
-            for name in decode::split_names(&text) {
-                let name = &text[name];
-                let place = self.names.entry(NameHash::of(name)).or_default();
+            budget.spend(decode::split_names(&text).count() * size_of::<(NameHash, &[u8])>())?;
+            // Apart from the hashing, the lookups can wait for memory at the same time.
+            let names = decode::split_names(&text).map(|name| &text[name]);
+            for (hash, name) in Vec::from_iter(names.map(|name| (NameHash::of(name), name))) {
+                let place = self.names.entry(hash).or_default();
                 if place.start == place.end {
                     *place = self.name_text.len()..self.name_text.len() + name.len();
                     self.name_text.extend_from_slice(name);

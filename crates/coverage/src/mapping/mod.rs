@@ -114,6 +114,16 @@ impl Mapping {
         self.sources.iter().map(Path::new)
     }
 
+    /// A test that spares most records the work of choosing among a name's versions.
+    pub(crate) fn is_only_record_of_name(&self) -> impl Fn(&Record) -> bool {
+        let mut counts = vec![0_u8; self.names.len()];
+        for record in &self.records {
+            let count = &mut counts[record.name_index as usize];
+            *count = count.saturating_add(1);
+        }
+        move |record| counts[record.name_index as usize] == 1
+    }
+
     pub(crate) fn files(&self, record: &Record) -> &[SourceId] {
         &self.file_lists[record.files.0 as usize]
     }
