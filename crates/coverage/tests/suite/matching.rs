@@ -200,3 +200,16 @@ fn other_functions_count_the_runs_of_binaries_that_are_gone() {
     let [own, total] = [2, 9].map(|count| profile(&[("f", 1, &[count])]));
     assert_eq!(binaries.by_binary(&total, &[Some(&own)]), ["a.c f 9"]);
 }
+
+#[test]
+fn two_builds_of_one_function_that_both_ran_are_added_up_or_named() {
+    let builds = [at_line("f", 1, 1), at_line("f", 2, 1)];
+    let binaries = Binaries::new(&[("a.c", &builds[..1]), ("a.c", &builds[1..])]);
+    let total = profile(&[("f", 1, &[2]), ("f", 2, &[30])]);
+    let merged = binaries.1.coverage(&total, &Selection::ALL);
+    assert_eq!(merged.files[0].lines[0].count, 2);
+    assert_eq!(merged.with_hidden_versions, ["f"]);
+    let by_binary = binaries.1.coverage_by_binary(&total, &[], &Selection::ALL);
+    assert_eq!(by_binary.files[0].lines[0].count, 32);
+    assert!(by_binary.with_hidden_versions.is_empty());
+}
