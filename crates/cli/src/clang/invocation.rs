@@ -152,6 +152,8 @@ fn expand(arguments: &[OsString]) -> Vec<OsString> {
             .strip_prefix(b"@")
             .filter(|_| files < MAX_RESPONSE_FILES);
         let text = path.and_then(|path| std::fs::read(OsStr::from_bytes(path)).ok());
+        let as_line = |byte| if byte == b'\r' { b' ' } else { byte };
+        let text = text.map(|text| Vec::from_iter(text.into_iter().map(as_line)));
         match text.and_then(|text| shell::split(OsStr::from_bytes(&text))) {
             Some(words) => {
                 files += 1;
