@@ -8,6 +8,8 @@ use anyhow::{Result, bail};
 use instrlower_profdata::{Input, MergeOptions, Merged, Merger, Profile, Reader, Target};
 
 use crate::clang::is_probe;
+use crate::data::Data;
+use crate::job::Job;
 use crate::message;
 use crate::rust::{is_build_script, is_macro};
 
@@ -45,12 +47,14 @@ struct Group {
 
 impl Counts {
     /// What a command has left in the data directory. A bad file is named and left out.
-    pub fn recorded(directory: &Path) -> Result<Self> {
+    pub fn recorded(data: &Data, job: Job) -> Result<Self> {
+        let directory = &data.counts(job);
+        let mut of_other_job = BTreeSet::new();
         let inputs = Input::new(directory).discover(|_| true).unwrap_or_default();
         let (mut total, mut images, mut runs) = (merger(), Vec::new(), Runs::default());
         let mut close = |group: Group| -> Result<()> {
             let mut counts = finish(group.merger);
-            let name = group.paths.first().map_or(directory, PathBuf::as_path);
+            let name = group.paths.first().unwrap_or(directory);
             total.add(
                 &name.to_string_lossy(),
                 slice::from_ref(counts.profile()),
@@ -81,6 +85,10 @@ impl Counts {
                 if (path.as_deref()).is_some_and(|it| is_probe(it) || is_build_script(it)) {
                     continue;
                 }
+                if profile.kind().is_frontend_instrumentation() != (job == Job::Coverage) {
+                    of_other_job.insert(path.unwrap_or_else(|| loaded.input.path.clone()));
+                    continue;
+                }
                 runs.add(profile);
                 let id = profile.binary_ids().first().cloned().unwrap_or_default();
                 let key = (id.clone(), path.clone().filter(|_| id.is_empty()));
@@ -97,6 +105,17 @@ impl Counts {
             }
         }
         open.map(close).transpose()?;
+        if !of_other_job.is_empty() {
+            message::warning(format_args!(
+                "built for {}, and so left out: {}; clean the build and run this again",
+                if job == Job::Coverage {
+                    "training"
+                } else {
+                    "coverage"
+                },
+                message::some_of(of_other_job.iter().map(|it| it.display()))
+            ));
+        }
         Ok(Self {
             total: finish(total),
             images,

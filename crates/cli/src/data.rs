@@ -17,6 +17,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail, ensure};
 use fs_err as fs;
@@ -35,14 +36,18 @@ pub enum Note {
     /// An executable or library that was linked for coverage. It stays noted, since the next build
     /// may find it up to date.
     Binary,
-    /// An object that was compiled for coverage. It stays noted too.
+    /// An object or archive that was built for coverage. It stays noted too.
     Object,
+    /// A source that was compiled for coverage, but only to bitcode. It stays noted too.
+    Bitcode,
     /// An input of a link that is left from a build of another kind.
     Stale,
     /// A binary for a target that has no runtime.
     Atomic,
     /// A source that was compiled with the profile.
     Optimised,
+    /// An input of a link that is as new as the profile.
+    Linked,
     /// A source in which the profile had a function.
     Matched,
 }
@@ -116,6 +121,11 @@ impl Data {
 
     pub fn wrapper(&self, name: impl AsRef<Path>) -> PathBuf {
         self.path("bin").join(name)
+    }
+
+    /// Whether LLVM would take a part of the directory's path for a pattern, such as `%p`.
+    pub fn looks_like_pattern(&self) -> bool {
+        self.root.as_os_str().as_bytes().contains(&b'%')
     }
 
     pub fn profile(&self) -> PathBuf {
@@ -238,6 +248,11 @@ impl Data {
     pub fn forget(&self, kind: Note) -> Result<()> {
         remove_directory(&self.notes_of(kind))
     }
+}
+
+/// When the file was last changed, if it exists.
+pub fn date(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|it| it.modified()).ok()
 }
 
 /// A short name for `bytes`, in hexadecimal.

@@ -10,6 +10,10 @@ pub fn is_standard_output(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+pub fn make_directory_for(file: &Path) -> io::Result<()> {
+    file.parent().map_or(Ok(()), fs::create_dir_all)
+}
+
 /// Makes the file's directory too.
 pub fn write(
     path: &Path,
@@ -18,7 +22,7 @@ pub fn write(
     let sink: Box<dyn Write> = if is_standard_output(path) {
         Box::new(io::stdout().lock())
     } else {
-        path.parent().map(fs::create_dir_all).transpose()?;
+        make_directory_for(path)?;
         Box::new(fs::File::create(path)?)
     };
     let mut sink = BufWriter::with_capacity(64 << 10, sink);

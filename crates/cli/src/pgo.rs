@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use fs_err as fs;
-use instrlower_profdata::{Format, ProfileKind, Reader};
+use instrlower_profdata::{Format, Reader};
 
 use crate::args::{TrainArgs, UseArgs};
 use crate::counts::Counts;
@@ -28,16 +28,11 @@ pub fn train(args: &TrainArgs) -> Result<ExitCode> {
 }
 
 fn write_profile(data: &Data, copy: Option<&Path>) -> Result<()> {
-    let counts = Counts::recorded(&data.counts(Job::Training))?;
+    let counts = Counts::recorded(data, Job::Training)?;
     ensure!(
         counts.runs.all > 0,
         "no program that was built for training ran, so no profile was written.\n\
          The command must build the program and run it.\n{}",
-        session::why_nothing_was_built(data)
-    );
-    ensure!(
-        is_for_pgo(counts.total.profile().kind()),
-        "the programs that ran were built for coverage, so no profile was written.\n{}",
         session::why_nothing_was_built(data)
     );
     let profile = counts.encode(data.release(Job::Training))?;
@@ -57,10 +52,6 @@ fn write_profile(data: &Data, copy: Option<&Path>) -> Result<()> {
         copy.unwrap_or(&trained).display(),
     ));
     Ok(())
-}
-
-fn is_for_pgo(kind: ProfileKind) -> bool {
-    !kind.is_frontend_instrumentation()
 }
 
 pub fn optimise(args: &UseArgs) -> Result<ExitCode> {
@@ -90,7 +81,7 @@ fn check_profile(bytes: &[u8]) -> Result<()> {
             "compilers read only merged profiles; make one with `instrlower-profdata merge`"
         );
         ensure!(
-            is_for_pgo(profile.kind()),
+            !profile.kind().is_frontend_instrumentation(),
             "this is a profile for coverage; make one with `instrlower pgo train -- COMMAND`"
         );
     }
@@ -111,6 +102,10 @@ fn check_match(data: &Data, profile: &Path, digest: &[u8]) -> Result<()> {
         );
         ensure!(is_proven, problem);
         message::warning(problem);
+    } else if !data.notes(Note::Linked).is_empty() {
+        message::note(
+            "the objects came from a cache or an earlier build, so their match with the profile is not checked",
+        );
     } else if is_proven {
         message::note("nothing was compiled. If the build has been trained again since, clean it");
     } else {

@@ -32,6 +32,11 @@ pub fn mention_notes(data: &Data, job: Job) {
     };
     if let Some(binaries) = list(data.notes(Note::Atomic)) {
         job::mention_atomics(binaries);
+        if data.looks_like_pattern() {
+            message::warning(
+                "their counts may be lost, since the data directory's path has a %; give --dir another",
+            );
+        }
     }
     if let Some(objects) = list(data.notes(Note::Stale)) {
         message::warning(format_args!(
@@ -54,7 +59,13 @@ impl Session {
         let lock = data.lock(append)?;
         let command = Ready::new(command, environment::prepare(data, job, command)?)?;
         if !append {
-            for kind in [Note::Stale, Note::Atomic, Note::Optimised, Note::Matched] {
+            for kind in [
+                Note::Stale,
+                Note::Atomic,
+                Note::Optimised,
+                Note::Linked,
+                Note::Matched,
+            ] {
                 data.forget(kind)?;
             }
         }
@@ -84,7 +95,10 @@ impl Session {
     /// The command's failure outranks ours.
     pub fn end(self, outcome: Result<()>) -> Result<ExitCode> {
         if self.has_failed() {
-            outcome.unwrap_or_else(message::error);
+            // The failure is the likelier cause, so any advice on further lines is left out.
+            outcome.unwrap_or_else(|error| {
+                message::error(format!("{error:#}").lines().next().unwrap_or_default())
+            });
         } else {
             outcome?;
         }

@@ -79,6 +79,7 @@ impl Language {
             Some((word, name))
         })?;
         *word = Path::new(word).with_file_name(name).into();
+        words.retain(|word| !word.as_encoded_bytes().starts_with(b"-std="));
         Some(words)
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::shell;
 
 /// Options whose value is the next argument, and could be taken for an input or an option.
-const WITH_VALUE: &str = "-o --output -x -MF -MT -MQ -MJ -I -L -B -F -D -U -T -e -u -z -include -imacros \
+const WITH_VALUE: &str = "-o --output -x -MF -MT -MQ -MJ -I -L -l -B -F -D -U -T -e -u -z -include -imacros \
     -include-pch -isystem -idirafter -iquote -iprefix -isysroot --sysroot -resource-dir -target -mllvm \
     -Xclang -Xlinker -Xassembler -Xpreprocessor --config --serialize-diagnostics -rpath";
 /// Options with which clang makes no object.
@@ -29,7 +29,7 @@ pub struct Invocation {
     /// The inputs that get counters.
     pub sources: Vec<PathBuf>,
     /// Objects, libraries and assembly files.
-    pub other_inputs: Vec<PathBuf>,
+    other_inputs: Vec<PathBuf>,
     headers: usize,
 }
 
@@ -76,14 +76,42 @@ impl Invocation {
         (self.options.iter()).any(|(option, _)| option.as_bytes().starts_with(prefix.as_bytes()))
     }
 
-    /// The last value of an option, whether it is joined to it or not.
-    fn value_of(&self, name: &str) -> Option<&OsStr> {
-        self.options.iter().rev().find_map(|(option, value)| {
+    /// The values of an option, whether they are joined to it or not.
+    pub fn values_of(&self, name: &'static str) -> impl DoubleEndedIterator<Item = &OsStr> {
+        self.options.iter().filter_map(move |(option, value)| {
             match option.as_bytes().strip_prefix(name.as_bytes())? {
                 [] => value.as_deref(),
                 joined => Some(OsStr::from_bytes(joined)),
             }
         })
+    }
+
+    fn value_of(&self, name: &'static str) -> Option<&OsStr> {
+        self.values_of(name).next_back()
+    }
+
+    pub fn names_c_library(&self) -> bool {
+        self.has("-Wl,-lc") || self.values_of("-l").any(|name| name == "c")
+    }
+
+    /// The objects and libraries that a link names, or finds in the directories that it names.
+    pub fn linked_files(&self) -> Vec<PathBuf> {
+        let find = |name: &OsStr| {
+            let files = ["so", "a"]
+                .map(|it| Path::new(&shell::joined("lib", name)).with_added_extension(it));
+            let mut paths = self
+                .values_of("-L")
+                .flat_map(|it| files.each_ref().map(|file| Path::new(it).join(file)));
+            paths.find(|path| path.is_file())
+        };
+        let is_code = |path: &&PathBuf| {
+            is_among(path.extension().unwrap_or_default(), "o a so")
+                || path.to_string_lossy().contains(".so.")
+        };
+        let named = self.other_inputs.iter().filter(is_code).cloned();
+        (named.chain(self.values_of("-l").filter_map(find)))
+            .filter(|_| self.links())
+            .collect()
     }
 
     fn has_linker_inputs(&self) -> bool {
@@ -110,7 +138,7 @@ impl Invocation {
 
     /// Whether it links the C library, without which no profile runtime works.
     pub fn links_image(&self) -> bool {
-        let is_bare = self.has("-nostdlib -nodefaultlibs -nolibc") && !self.has("-lc");
+        let is_bare = self.has("-nostdlib -nodefaultlibs -nolibc") && !self.names_c_library();
         self.links() && !is_bare && !self.has("-r -Wl,-r")
     }
 
@@ -187,6 +215,8 @@ mod tests {
             "a.o -MD -o a",
             "-xc - -Xlinker -E",
             "-shared -nostdlib a.o -lc",
+            "-nodefaultlibs a.o -Wl,-lc",
+            "-nodefaultlibs a.o -l c",
             "-shared -Wl,--whole-archive,liba.a",
         ] {
             assert!(parse(line).links_image(), "{line}");

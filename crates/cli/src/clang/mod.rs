@@ -2,13 +2,14 @@
 
 mod compiler;
 mod invocation;
+mod notes;
 mod wrapper;
 
 use std::env;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::data::Data;
 use crate::environment::Toolchain;
@@ -46,6 +47,11 @@ pub fn prepare(data: &Data, job: Job) -> Result<Toolchain> {
         let value = if shell::is_plain(&script) {
             script.into()
         } else {
+            ensure!(
+                env::join_paths([&script]).is_ok(),
+                "neither CC nor PATH can name a file in {}; give --dir a path that has no colon",
+                data.root().display()
+            );
             name.into()
         };
         variables.push((language.variable(), value));

@@ -1,17 +1,18 @@
-//! Adds a job's flags to one command line, and notes what it builds.
+//! Adds a job's flags to one command line.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
-use std::path::{self, Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::path::{self, PathBuf};
+use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use fs_err as fs;
-use memchr::memmem;
 
 use super::compiler::{self, Compiler, Language};
 use super::invocation::{Invocation, is_probe};
+use super::notes::Step;
 use crate::data::{Data, Note};
 use crate::job::{self, Job, PLUGIN_OPTIONS, RUNTIME_SYMBOL};
 use crate::shell::joined;
@@ -70,7 +71,7 @@ impl Wrapper {
             "int main(void) { return 0; }\n",
         )?;
         let arguments = ["conftest.c".into()];
-        let mut command = self.command(&self.flags(&Invocation::new(&arguments))?, &arguments);
+        let mut command = self.command(&self.with_flags(&Invocation::new(&arguments), &arguments)?);
         let output = command.current_dir(&scratch).output()?;
         let complaint = String::from_utf8_lossy(&output.stderr);
         let cure = match complaint.contains("libclang_rt.profile") {
@@ -91,15 +92,15 @@ impl Wrapper {
     /// Becomes the compiler, unless that fails.
     pub fn compile(&self, arguments: &[OsString]) -> Result<ExitCode> {
         let invocation = Invocation::new(&[&self.compiler[1..], arguments].concat());
-        let mut flags = Vec::new();
+        let mut arguments = arguments.to_vec();
         // What a build script compiles is linked by rustc, whose LLVM may be another.
         if self.applies_to(&invocation) && !rust::is_under_build_script() {
-            flags = self.flags(&invocation)?;
+            arguments = self.with_flags(&invocation, &arguments)?;
             if !is_a_probe(&invocation) {
-                self.leave_notes(&invocation, || self.command(&flags, arguments))?;
+                self.leave_notes(&invocation, self.command(&arguments))?;
             }
         }
-        let error = self.command(&flags, arguments).exec();
+        let error = self.command(&arguments).exec();
         Err(error).with_context(|| format!("cannot run {}", self.compiler[0].display()))
     }
 
@@ -113,12 +114,9 @@ impl Wrapper {
         is_wanted && invocation.has_inputs() && !invocation.has("-cc1 -cc1as")
     }
 
-    fn command(&self, flags: &[OsString], arguments: &[OsString]) -> Command {
+    fn command(&self, arguments: &[OsString]) -> Command {
         let mut command = Command::new(&self.compiler[0]);
-        command
-            .args(&self.compiler[1..])
-            .args(flags)
-            .args(arguments);
+        command.args(&self.compiler[1..]).args(arguments);
         command.env_remove("INSTRLOWER_OPTIONS");
         command
     }
@@ -127,9 +125,9 @@ impl Wrapper {
         Some(Data::at(self.dir.as_ref()?).wrapper(self.script.as_ref()?))
     }
 
-    /// They precede the user's, which can so overrule them.
-    fn flags(&self, invocation: &Invocation) -> Result<Vec<OsString>> {
-        let mut flags = vec!["--start-no-unused-arguments".into()];
+    /// Most of ours precede the user's, which can so overrule them.
+    fn with_flags(&self, invocation: &Invocation, arguments: &[OsString]) -> Result<Vec<OsString>> {
+        let mut flags = Vec::new();
         match (self.job, &self.dir) {
             (Job::Optimising, Some(dir)) => flags.extend([
                 joined("-fprofile-use=", Data::at(dir).profile()),
@@ -139,12 +137,34 @@ impl Wrapper {
             _ => self.add_instrumentation(invocation, &mut flags)?,
         }
         // Builds that track dependencies then compile again for another job, plugin or profile.
-        flags.extend(
-            self.script()
-                .map(|script| joined("-Xclang=-fdepfile-entry=", script)),
-        );
-        flags.push("--end-no-unused-arguments".into());
-        Ok(flags)
+        // A rule that also links would take the script for an input.
+        let script = self.script().filter(|_| !invocation.links());
+        flags.extend(script.map(|script| joined("-Xclang=-fdepfile-entry=", script)));
+        let paths = match self.job {
+            Job::Coverage => true_paths(invocation)?,
+            _ => Vec::new(),
+        };
+        let quietly = |flags: &[OsString]| {
+            [
+                &["--start-no-unused-arguments".into()],
+                flags,
+                &["--end-no-unused-arguments".into()],
+            ]
+            .concat()
+        };
+        // Up to clang 16 the first of two prefix maps wins, and later the last.
+        flags.extend_from_slice(&paths);
+        let end = arguments
+            .iter()
+            .position(|word| word == "--")
+            .unwrap_or(arguments.len());
+        Ok([
+            &quietly(&flags),
+            &arguments[..end],
+            &quietly(&paths),
+            &arguments[end..],
+        ]
+        .concat())
     }
 
     fn add_instrumentation(
@@ -168,18 +188,6 @@ impl Wrapper {
                 fallback.map_or("-fprofile-instr-generate".into(), named),
                 "-fcoverage-mapping".into(),
             ]);
-            // Unless it is spelled out, ccache gives one checkout the paths of another.
-            let maps = [
-                "-ffile-prefix-map",
-                "-fcoverage-prefix-map",
-                "-ffile-compilation-dir",
-            ];
-            if !maps.iter().any(|it| invocation.has_prefix(it)) {
-                flags.push(joined(
-                    "-fcoverage-compilation-dir=",
-                    std::env::current_dir()?,
-                ));
-            }
         }
         let has_runtime = self.has_runtime(invocation)?;
         let plugin = install::plugin(self.release)?;
@@ -197,9 +205,13 @@ impl Wrapper {
                 },
             ),
         ]);
+        if has_runtime {
+            // Code often gets into a shared library without it, but not once it has thread-locals.
+            flags.push("-fPIC".into());
+        }
         if invocation.links_image() {
             flags.push("-Wl,--build-id".into());
-            if invocation.has("-lc") {
+            if invocation.names_c_library() {
                 // libtool names the C library itself, and so before LLVM's runtime, which needs this
                 // from the library's static part.
                 flags.push("-Wl,-u,atexit".into());
@@ -210,10 +222,6 @@ impl Wrapper {
                     "-Xlinker".into(),
                     install::runtime()?.into(),
                 ]);
-            }
-            if invocation.has("-shared") {
-                // Small libraries often get by without it, but not once they have thread-locals.
-                flags.push("-fPIC".into());
             }
         }
         Ok(())
@@ -228,12 +236,11 @@ impl Wrapper {
 
     /// Where a program writes an ordinary profile if a test has cleared its environment.
     fn fallback_directory(&self) -> Option<PathBuf> {
-        let directory = Data::at(self.dir.as_ref()?).raw_counts(self.job);
-        // LLVM would take it for a pattern.
-        (!directory.as_os_str().as_encoded_bytes().contains(&b'%')).then_some(directory)
+        let data = Data::at(self.dir.as_ref()?);
+        (!data.looks_like_pattern()).then(|| data.raw_counts(self.job))
     }
 
-    fn leave_notes(&self, invocation: &Invocation, command: impl Fn() -> Command) -> Result<()> {
+    fn leave_notes(&self, invocation: &Invocation, command: Command) -> Result<()> {
         let data = self.dir.as_ref().map(Data::at);
         if self.job.is_instrumented()
             && invocation.links_image()
@@ -249,68 +256,42 @@ impl Wrapper {
         let Some(data) = &data else {
             return Ok(());
         };
-        if invocation.links() {
-            for input in invocation
-                .other_inputs
-                .iter()
-                .filter(|it| self.is_stale(data, it))
-            {
-                data.note(Note::Stale, input)?;
-            }
+        let (job, script) = (self.job, self.script());
+        Step {
+            data,
+            job,
+            script: script.as_deref(),
+            invocation,
         }
-        if self.job == Job::Coverage {
-            let kind = if invocation.links_image() {
-                Note::Binary
-            } else {
-                Note::Object
-            };
-            for output in invocation.outputs() {
-                data.note(kind, &output)?;
-            }
-        }
-        // Standard input can be read only once.
-        if let (Job::Optimising, Some(source)) = (self.job, invocation.sources.first())
-            && invocation.makes_code()
-            && source != Path::new("-")
-        {
-            data.note(Note::Optimised, source)?;
-            if data.notes(Note::Matched).is_empty() && matches_profile(command())? {
-                data.note(Note::Matched, source)?;
-            }
-        }
-        Ok(())
+        .leave_notes(command)
     }
+}
 
-    /// Whether this is an object or archive of the project's that the build has left as it was before
-    /// this job began.
-    fn is_stale(&self, data: &Data, input: &Path) -> bool {
-        let date = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
-        let is_older = self
-            .script()
-            .is_some_and(|script| date(input) < date(&script));
-        let is_of_project =
-            input.is_relative() || data.root().parent().is_some_and(|it| input.starts_with(it));
-        let is_code = input.extension().is_some_and(|it| it == "o" || it == "a");
-        let mark: Option<&[u8]> = match self.job {
-            Job::Coverage => Some(b"__covrec_"),
-            Job::Training => Some(b"__llvm_profile_raw_version"),
-            Job::Optimising => None,
-        };
-        let lacks_mark =
-            |bytes: Vec<u8>| mark.is_none_or(|mark| memmem::find(&bytes, mark).is_none());
-        is_older && is_of_project && is_code && fs::read(input).is_ok_and(lacks_mark)
+/// Flags that keep the mapping's paths leading to the sources, whatever the build does to other paths.
+fn true_paths(invocation: &Invocation) -> Result<Vec<OsString>> {
+    // Unless it is spelled out, ccache also gives one checkout the paths of another.
+    let mut flags = vec![joined(
+        "-fcoverage-compilation-dir=",
+        std::env::current_dir()?,
+    )];
+    for map in ["-ffile-prefix-map=", "-fcoverage-prefix-map="]
+        .into_iter()
+        .flat_map(|it| invocation.values_of(it))
+    {
+        let old = map
+            .as_bytes()
+            .split(|&byte| byte == b'=')
+            .next()
+            .unwrap_or_default();
+        flags.push(joined(
+            "-fcoverage-prefix-map=",
+            OsStr::from_bytes(&[old, old].join(&b'=')),
+        ));
     }
+    Ok(flags)
 }
 
 fn is_a_probe(invocation: &Invocation) -> bool {
     (invocation.sources.iter().chain(&invocation.outputs()))
         .any(|path| path::absolute(path).is_ok_and(|path| is_probe(&path)))
-}
-
-/// clang says nothing when it finds none of a unit's functions in the profile. So this compiles the
-/// unit an extra time, and looks at its IR.
-fn matches_profile(mut command: Command) -> Result<bool> {
-    command.args(["-Xclang=-mllvm", "-Xclang=-print-after=pgo-instr-use"]);
-    let output = command.stdin(Stdio::null()).output()?;
-    Ok(memmem::find(&output.stderr, job::MATCH_IN_IR).is_some())
 }

@@ -1,6 +1,6 @@
 //! The lines that `--diff` means, by asking git.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
@@ -20,12 +20,16 @@ pub struct Revision {
     work_tree: PathBuf,
 }
 
-/// For each source file that has changed, its new and changed lines in order.
-pub struct Changes(HashMap<PathBuf, Vec<Range<u32>>>);
+pub struct Changes {
+    /// For each source file that has changed, its new and changed lines in order.
+    lines: HashMap<PathBuf, Vec<Range<u32>>>,
+    /// Changed files of C, C++ or Rust that no binary has.
+    pub unbuilt: BTreeSet<PathBuf>,
+}
 
 impl Changes {
     pub fn has(&self, source: &Path, line: u32) -> bool {
-        self.0.get(source).is_some_and(|ranges| {
+        self.lines.get(source).is_some_and(|ranges| {
             let first = ranges.partition_point(|range| range.end <= line);
             ranges.get(first).is_some_and(|range| range.contains(&line))
         })
@@ -90,8 +94,22 @@ impl Revision {
         let patch =
             format!("{diff} --unified=0 --inter-hunk-context=0 --text --ignore-cr-at-eol --");
         let mut changes = HashMap::new();
+        let is_code = |path: &&PathBuf| {
+            let extension = path.extension().unwrap_or_default();
+            ["c", "cc", "cpp", "cxx", "rs"]
+                .iter()
+                .any(|it| *it == extension)
+                && path.exists()
+        };
+        let mut unbuilt: BTreeSet<_> = changed
+            .keys()
+            .chain(&untracked)
+            .filter(is_code)
+            .cloned()
+            .collect();
         for &source in sources {
             let path = files.real_path(source);
+            unbuilt.remove(&path);
             if untracked.contains(&path) {
                 changes.insert(source.to_owned(), vec![EVERY_LINE]);
             } else if let Some(names) = changed.get(&path) {
@@ -103,7 +121,10 @@ impl Revision {
                 changes.insert(source.to_owned(), lines);
             }
         }
-        Ok(Changes(changes))
+        Ok(Changes {
+            lines: changes,
+            unbuilt,
+        })
     }
 }
 

@@ -6,6 +6,7 @@ mod cobertura;
 mod files;
 mod html;
 mod remarks;
+mod search;
 mod table;
 
 use std::io::Write;
@@ -66,15 +67,21 @@ impl<'a> Request<'a> {
             files: Files::new(&options.include, &options.exclude, root)?,
             revision: options.diff.as_deref().map(Revision::find).transpose()?,
         };
+        let (to_stdout, to_files): (Vec<_>, Vec<_>) = request
+            .outputs()
+            .partition(|it| output::is_standard_output(it));
         ensure!(
-            request.outputs_to_stdout() <= 1,
+            to_stdout.len() <= 1,
             "only one report can go to standard output"
         );
+        to_files
+            .into_iter()
+            .try_for_each(output::make_directory_for)?;
         options.html.as_deref().map(html::check).transpose()?;
         Ok(request)
     }
 
-    fn outputs_to_stdout(&self) -> usize {
+    fn outputs(&self) -> impl Iterator<Item = &Path> {
         let ReportOptions {
             lcov,
             cobertura,
@@ -82,18 +89,17 @@ impl<'a> Request<'a> {
             profdata,
             ..
         } = self.options;
-        let paths = [lcov, cobertura, json, profdata].into_iter().flatten();
-        paths
-            .filter(|path| output::is_standard_output(path))
-            .count()
+        [lcov, cobertura, json, profdata]
+            .into_iter()
+            .filter_map(Option::as_deref)
     }
 
     /// Reports on the data directory's counts, and on its binaries unless `objects` names some.
     pub fn report_recorded(&self, data: &Data, objects: &[PathBuf]) -> Result<()> {
-        let counts = Counts::recorded(&data.counts(Job::Coverage))?;
+        let counts = Counts::recorded(data, Job::Coverage)?;
         let mut remarks = Remarks::default();
         let binaries = match objects {
-            [] => Binaries::find(data, &counts.images, &self.files, &mut remarks)?,
+            [] => search::find(data, &counts.images, &self.files, &mut remarks),
             _ => Binaries::named(objects, &counts.images)?,
         };
         if counts.runs.all == 0 && !binaries.paths.is_empty() {
@@ -103,6 +109,10 @@ impl<'a> Request<'a> {
         if binaries.paths.is_empty() {
             remarks.print();
         }
+        ensure!(
+            !binaries.paths.is_empty() || counts.runs.all == 0,
+            "there is nothing to report, since the programs that ran are gone; keep them until the report"
+        );
         ensure!(
             !binaries.paths.is_empty(),
             "there is nothing to report, since no program was built for coverage.\n{}",
@@ -125,15 +135,27 @@ impl<'a> Request<'a> {
             profile.functions().len() == 0 || profile.kind().is_frontend_instrumentation(),
             "the profile is for PGO, and says nothing of source lines; build for coverage"
         );
+        let release = data.and_then(|data| data.release(Job::Coverage));
         // First, so that it is there even if no file is shown.
         if let Some(path) = &self.options.profdata {
-            let encoded = counts.encode(data.and_then(|data| data.release(Job::Coverage)))?;
+            let encoded = counts.encode(release)?;
             output::write(path, |out| out.write_all(&encoded))?;
         }
         let shown = self.files.choose(&binaries.sources, data, &mut remarks)?;
         let changes = (self.revision.as_ref())
             .map(|it| it.changes(&shown, &self.files))
             .transpose()?;
+        let unbuilt = changes
+            .iter()
+            .flat_map(|it| &it.unbuilt)
+            .filter(|it| self.files.shows(it, data));
+        let unbuilt = Vec::from_iter(unbuilt.map(|it| self.files.name(it).display().to_string()));
+        if !unbuilt.is_empty() {
+            remarks.warn(format!(
+                "changed, but with no code in any binary, and so not gated: {}",
+                message::some_of(unbuilt)
+            ));
+        }
         let is_changed = |path: &Path, line| changes.as_ref().is_some_and(|it| it.has(path, line));
         let selection = Selection {
             file: &|path| shown.contains(path),
@@ -151,48 +173,59 @@ impl<'a> Request<'a> {
             }
             None => binaries.mapping.coverage(profile, &selection),
         };
-        remarks.add_findings(&coverage, counts, &binaries, &self.files);
+        remarks.add_findings(&coverage, counts, &self.files);
         let written = self.write(&coverage, &remarks);
         remarks.print();
         written?;
-        remarks::mention_llvm_tools(counts, &binaries, self.options.profdata.as_deref());
+        remarks::mention_llvm_tools(counts, &binaries, self.options.profdata.as_deref(), release);
         self.gate(coverage.summary().lines)
     }
 
+    /// An output that fails does not stop the others.
     fn write(&self, coverage: &Coverage, remarks: &Remarks) -> Result<()> {
-        let options = self.options;
-        if let Some(path) = &options.lcov {
-            output::write(path, |out| coverage.write_lcov(out))?;
-        }
-        if let Some(path) = &options.json {
-            output::write(path, |out| coverage.write_json(out))?;
-        }
-        if let Some(path) = &options.cobertura {
-            output::write(path, |out| cobertura::write(coverage, &self.files, out))?;
-        }
-        if let Some(directory) = &options.html {
-            let page = html::Page {
-                root: &self.files.root,
-                name: &|source| self.files.name(source),
-                notes: &remarks.all(),
-                changed_since: self.revision.as_ref().map(|it| it.name.as_str()),
-            };
-            html::write(coverage, &page, directory)?;
-        }
+        let ReportOptions {
+            lcov,
+            json,
+            cobertura,
+            html,
+            ..
+        } = self.options;
+        let page = html::Page {
+            root: &self.files.root,
+            name: &|source| self.files.name(source),
+            notes: &remarks.all(),
+            changed_since: self.revision.as_ref().map(|it| it.name.as_str()),
+        };
+        let outcomes = [
+            html.as_ref()
+                .map(|directory| html::write(coverage, &page, directory)),
+            lcov.as_ref()
+                .map(|path| output::write(path, |out| coverage.write_lcov(out))),
+            json.as_ref()
+                .map(|path| output::write(path, |out| coverage.write_json(out))),
+            cobertura.as_ref().map(|path| {
+                output::write(path, |out| cobertura::write(coverage, &self.files, out))
+            }),
+            Some(self.print_table(coverage)),
+        ];
+        outcomes.into_iter().flatten().collect()
+    }
+
+    fn print_table(&self, coverage: &Coverage) -> Result<()> {
         match &self.revision {
             Some(revision) if coverage.files.is_empty() => {
                 message::note(format_args!(
                     "no line with code has changed since {}",
                     revision.name
                 ));
-                Ok(())
             }
-            _ => Ok(table::print(
+            _ => table::print(
                 coverage,
                 &self.files,
-                self.outputs_to_stdout() > 0,
-            )?),
+                self.outputs().any(output::is_standard_output),
+            )?,
         }
+        Ok(())
     }
 
     fn gate(&self, lines: Tally) -> Result<()> {

@@ -6,11 +6,11 @@ use std::path::Path;
 
 use instrlower_coverage::{Coverage, demangle};
 
-use super::binaries::{Binaries, date};
+use super::binaries::Binaries;
 use super::files::Files;
 use crate::counts::Counts;
 use crate::message::{self, some_of};
-use crate::shell;
+use crate::{output, shell};
 
 /// More mismatches than these are only counted.
 const MAX_MISMATCHES: usize = 20;
@@ -40,13 +40,7 @@ impl Remarks {
         self.warnings.iter().for_each(message::warning);
     }
 
-    pub fn add_findings(
-        &mut self,
-        coverage: &Coverage,
-        counts: &Counts,
-        binaries: &Binaries,
-        files: &Files,
-    ) {
+    pub fn add_findings(&mut self, coverage: &Coverage, counts: &Counts, files: &Files) {
         let name = |path: &Path| files.name(path).display().to_string();
         for mismatch in coverage.mismatches.iter().take(MAX_MISMATCHES) {
             self.warn(format!(
@@ -65,20 +59,6 @@ impl Remarks {
             self.warn(format!(
                 "the binaries have several versions of {}; as in llvm-cov, only the first binary's is counted",
                 some_of(coverage.with_hidden_versions.iter().map(|it| demangle(it)))
-            ));
-        }
-
-        let last_build = binaries.paths.iter().filter_map(|path| date(path)).max();
-        let sources = coverage.files.iter().map(|file| &file.path);
-        let edited = Vec::from_iter(
-            sources
-                .filter(|path| date(path) > last_build)
-                .map(|path| name(path)),
-        );
-        if !edited.is_empty() {
-            self.warn(format!(
-                "edited since the build, so counts may be on the wrong lines: {}",
-                some_of(edited)
             ));
         }
 
@@ -111,7 +91,13 @@ impl Remarks {
 }
 
 /// Prints the command for MC/DC, which only llvm-cov reports.
-pub fn mention_llvm_tools(counts: &Counts, binaries: &Binaries, profdata: Option<&Path>) {
+pub fn mention_llvm_tools(
+    counts: &Counts,
+    binaries: &Binaries,
+    profdata: Option<&Path>,
+    release: Option<u32>,
+) {
+    let profdata = profdata.filter(|path| !output::is_standard_output(path));
     let has_mcdc = counts
         .total
         .profile()
@@ -121,7 +107,14 @@ pub fn mention_llvm_tools(counts: &Counts, binaries: &Binaries, profdata: Option
         return;
     }
     let file = profdata.unwrap_or(Path::new("coverage.profdata"));
-    let mut words = Vec::from(["llvm-cov", "report"].map(OsString::from));
+    // Debian's plain `llvm-cov` is often older than the compiler.
+    let numbered = release
+        .map(|it| format!("llvm-cov-{it}"))
+        .filter(|it| which::which(it).is_ok());
+    let mut words = vec![
+        OsString::from(numbered.as_deref().unwrap_or("llvm-cov")),
+        "report".into(),
+    ];
     words.extend(has_mcdc.then(|| "-show-mcdc-summary".into()));
     words.extend(["-instr-profile".into(), file.into()]);
     words.extend(

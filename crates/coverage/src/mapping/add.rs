@@ -4,6 +4,8 @@
 //! previous one, which spares the cache misses of a hash table.
 
 use std::collections::hash_map::Entry;
+use std::ffi::OsString;
+use std::fs;
 
 use foldhash::{HashMap, HashMapExt};
 use instrlower_profdata::NameHash;
@@ -54,6 +56,9 @@ impl Mapping {
         ] = lengths;
         self.records.truncate(records);
         self.sources.truncate(sources);
+        self.real_paths
+            .iter_mut()
+            .for_each(|paths| paths.truncate(sources));
         self.file_lists.truncate(lists);
         self.bodies.truncate(bodies);
         self.decoded.truncate(decoded);
@@ -129,12 +134,22 @@ impl Mapping {
             let hash = NameHash::of(table.encoded);
             if !self.file_tables.contains_key(&hash) {
                 let paths = table.paths(budget)?.into_iter();
-                let ids = paths.map(|path| SourceId(self.sources.insert_full(path).0 as u32));
-                self.file_tables
-                    .insert(hash, (table.first_index(), ids.collect()));
+                let ids = paths.map(|path| self.intern_source(path)).collect();
+                self.file_tables.insert(hash, (table.first_index(), ids));
             }
         }
         Ok(())
+    }
+
+    fn intern_source(&mut self, path: OsString) -> SourceId {
+        if let Some(real_paths) = &mut self.real_paths
+            && !self.sources.contains(&path)
+            && let (index, false) =
+                real_paths.insert_full(fs::canonicalize(&path).unwrap_or((&path).into()))
+        {
+            return SourceId(index as u32);
+        }
+        SourceId(self.sources.insert_full(path).0 as u32)
     }
 
     /// An inline function has a record from each translation unit that does not use it, besides the

@@ -28,6 +28,8 @@ pub struct Mapping {
     /// In the order in which they were first met, which is the order of llvm-cov's functions.
     pub(crate) records: IndexSet<Record>,
     sources: IndexSet<OsString>,
+    /// The path without symbolic links of each of `sources`, if files are told apart by that.
+    real_paths: Option<IndexSet<PathBuf>>,
     file_lists: IndexSet<Box<[SourceId]>>,
     bodies: IndexMap<Fingerprint, Body>,
     /// What each encoded record came to. Those of different translation units may come to the same.
@@ -86,6 +88,15 @@ pub(crate) struct FileListId(u32);
 pub(crate) struct BodyId(u32);
 
 impl Mapping {
+    /// An empty mapping in which all paths that lead to one file are the same source, under the first
+    /// of them. By default they are different sources, as in llvm-cov.
+    pub fn following_links() -> Self {
+        Self {
+            real_paths: Some(IndexSet::default()),
+            ..Self::default()
+        }
+    }
+
     /// The counts of a merged profile, as llvm-cov gives them for these binaries in this order.
     pub fn coverage(&self, profile: &Profile, selection: &Selection) -> Coverage {
         view::coverage(self, &Matches::in_profile(self, profile), selection)
