@@ -260,8 +260,52 @@ def test_changes_after_the_run_are_noticed():
 def test_what_an_earlier_build_left_is_not_reported():
     cov("make")
     Path("tool.cpp").write_text("int main() {\n  return 0;\n}\n")
-    cov("./check")
+    assert "older than a source and not run, and so left out: tool" in cov("./check").stderr
     assert "tool.cpp" not in lines()
+
+
+def test_programs_and_libraries_that_were_up_to_date_are_named():
+    Path("lib").mkdir()
+    run("sh", "-c", "make tool && clang -shared src/work.c -o lib/libwork.so")
+    said = cov("$CC -pthread check.c -Llib -lwork -Wl,-rpath,lib && ./a.out").stderr
+    assert "not built for coverage, and so left out: tool;" in said
+    assert "/lib/libwork.so; if they are" in said
+
+
+def test_a_static_library_can_go_into_a_shared_one():
+    cov("""make libwork.a && rm src/*.o && $CC -shared -Wl,-u,work libwork.a -o libboth.so &&
+        $CC -pthread check.c ./libboth.so && ./a.out""")
+    assert (lines()["src/work.c"], lines()["src/unlinked.c"]) == (work_lines(4000), {1: 0})
+
+
+def test_prefix_maps_do_not_hide_the_sources():
+    flags = '-ffile-prefix-map="$PWD"=/usr/src -ffile-prefix-map=../= -ffile-compilation-dir=.'
+    cov(f'set -- {flags} "$PWD/check.c"; mkdir b; cd b; $CC "$@" ../src/work.c -pthread && ./a.out')
+    assert lines().keys() == {"check.c", "src/work.c"}
+
+
+def test_two_paths_to_one_file_are_one_source():
+    Path("alias").symlink_to("src")
+    build = "$CC -pthread check.c"
+    cov(f"{build} alias/work.c -o a && {build} src/work.c -o b && ./a && ./b")
+    assert lines()["alias/work.c"] == work_lines(8000)
+    assert len(lines()) == 2
+
+
+def test_what_only_bitcode_has_is_named():
+    done = cov("make CFLAGS='-flto -pthread -fuse-ld=lld -Qunused-arguments' AR=llvm-ar")
+    assert "in no binary, and so left out: src/unlinked.c" in done.stderr
+
+
+def test_a_deleted_source_does_not_hide_a_binary():
+    cov("make && $CXX -xc++ tool.cpp src/unlinked.c -o tool && rm src/unlinked.c")
+    assert lines()["tool.cpp"] == {1: 0}
+
+
+def test_a_rule_that_compiles_and_links_gets_no_further_input():
+    write_files({"GNUmakefile": "CXXFLAGS = -MMD\n-include *.d\n"})
+    cov("make tool && rm tool && make tool && ./tool", CC="clang -std=gnu11")
+    assert lines() == {"tool.cpp": {1: 1}}
 
 
 def test_a_damaged_run_is_named_and_the_rest_is_reported():

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -182,6 +183,62 @@ def test_pgo_serves_an_ordinary_build_and_refuses_another_programs_profile():
     write_files(files, Path("other"))
     output = run(*use[:3], "--profile", profile, *use[3:], cwd="other", fails=True)
     assert "matches no function of" in output
+
+
+def test_a_profile_that_no_longer_matches_stays_an_error():
+    write_files(PROGRAM)
+    run("instrlower", "pgo", "train", "--", "cargo", "run", "--release")
+    use = ("instrlower", "pgo", "use", "--", "cargo", "build", "--release")
+    run(*use)
+    for _ in range(2):
+        assert "matches no function" in run(*use, "--features=extra", fails=True)
+
+
+def test_nothing_is_lost_to_a_cleared_environment_or_a_distant_target():
+    files = {
+        "Cargo.toml": manifest("app", "[workspace]"),
+        "src/lib.rs": """
+            #![doc(test(attr(forbid(unstable_features))))]
+            /// ```
+            /// app::used();
+            /// ```
+            pub fn used() {} // used
+            pub mod inner {
+                pub fn never() {} // never
+            }
+        """,
+        "src/main.rs": "fn main() { app::used() } // main\n",
+        "examples/idle.rs": "fn main() {} // example\n",
+        "tests/build_script_env.rs": """
+            #[test]
+            fn spawn() { // test
+                let mut app = std::process::Command::new(env!("CARGO_BIN_EXE_app"));
+                assert!(app.env_clear().status().unwrap().success());
+            }
+        """,
+    }
+    write_files(files)
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as target:
+        for _ in range(2):
+            cov("cargo", "test", env={"CARGO_TARGET_DIR": target})
+            assert marked() == {"used": 2, "never": 0, "main": 1, "example": 0, "test": 1}
+    assert not list(Path().glob("*.profraw"))
+    cov("cargo", "run")
+    assert marked() == {"used": 1, "never": 0, "main": 1}
+
+
+def test_a_macro_that_makes_a_build_fail_is_counted():
+    macro = """
+        use proc_macro::TokenStream;
+        #[proc_macro]
+        pub fn refuse(_: TokenStream) -> TokenStream {
+            "compile_error!(\\"no\\")".parse().unwrap() // refused
+        }
+    """
+    files = {"src/lib.rs": macro, "examples/bad.rs": "fn main() { m::refuse!() }"}
+    write_files({**files, "Cargo.toml": manifest("m", "[lib]\nproc-macro = true\n[workspace]")})
+    cov("sh", "-c", "! cargo build --example bad")
+    assert marked() == {"refused": 1}
 
 
 def test_a_command_that_builds_nothing_gets_cargos_advice():

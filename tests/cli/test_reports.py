@@ -92,6 +92,13 @@ def test_the_gate(recorded):
         instrlower("report", "--include=src/work.c", "--fail-under", percent, status=status)
 
 
+def test_an_output_that_fails_spares_the_others(recorded):
+    done = instrlower("report", "--lcov=/dev/full", "--json=j", status=1)
+    assert "/dev/full" in done.stderr and "TOTAL" in done.stdout and Path("j").exists()
+    cov("touch ran", "--json=Makefile/j", status=1)
+    assert not Path("ran").exists()
+
+
 def test_changed_lines(project):
     def git(*arguments):
         run("git", "-c", "user.name=a", "-c", "user.email=a@localhost", *arguments)
@@ -113,6 +120,8 @@ def test_changed_lines(project):
     git("add", ".")
     git("commit", "-m", "Second")
     assert "no line with code" in instrlower("report", "--diff=HEAD", "--fail-under=100").stderr
+    write_files({"src/new.c": "int new(void) { return 0; }\n"})
+    assert "not gated: src/new.c" in instrlower("report", "--diff=HEAD").stderr
     assert shown("--diff=HEAD~") == {"src/work.c", "tool.cpp"}
     assert "--diff mian is no commit" in instrlower("report", "--diff=mian", status=1).stderr
     instrlower("report", "--diff=--output=written", status=1)

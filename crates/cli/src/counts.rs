@@ -123,15 +123,21 @@ impl Counts {
         })
     }
 
-    /// The executables and libraries that have counted into a store.
-    pub fn images_in(directory: &Path) -> Result<BTreeSet<PathBuf>> {
+    /// Those of the executables and libraries that have counted there.
+    pub fn build_ids_in(directory: &Path) -> Result<BTreeSet<Vec<u8>>> {
         let inputs = Input::new(directory).discover(|_| true).unwrap_or_default();
-        let mut images = BTreeSet::new();
+        let mut ids = BTreeSet::new();
         for loaded in Reader::default().read_all(inputs, 0)? {
-            let profiles = loaded.profiles.iter().flatten();
-            images.extend(profiles.filter_map(|it| Some(it.run()?.image.clone())));
+            ids.extend(
+                loaded
+                    .profiles
+                    .iter()
+                    .flatten()
+                    .flat_map(Profile::binary_ids)
+                    .cloned(),
+            );
         }
-        Ok(images)
+        Ok(ids)
     }
 
     /// Profiles of any format, and directories of them. Returns the images that stores name too.

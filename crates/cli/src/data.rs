@@ -25,7 +25,7 @@ use md5::{Digest, Md5};
 
 use crate::args::DirectoryArg;
 use crate::job::Job;
-use crate::shell;
+use crate::{message, shell};
 
 pub const DEFAULT_NAME: &str = ".instrlower";
 const MARK: &str = "# Made by instrlower, which may delete anything in this directory.\n*\n";
@@ -91,8 +91,18 @@ impl Data {
         let first = candidates[0].clone();
         // Archives of CI artifacts often drop hidden files, and with them the mark.
         let exists = |data: &Self| data.is_marked() || data.counts(Job::Coverage).is_dir();
-        (candidates.into_iter().map(Self::at).find(exists))
-            .with_context(|| format!("there is no data in {}", first.display()))
+        let mut found = candidates.into_iter().map(Self::at).filter(exists);
+        let nearest = found
+            .next()
+            .with_context(|| format!("there is no data in {}", first.display()))?;
+        let last_run = |data: &Self| date(&data.counts(Job::Coverage));
+        if let Some(other) = found.find(|other| last_run(other) > last_run(&nearest)) {
+            message::note(format_args!(
+                "{} has a later run; to report on that, name it with --dir",
+                other.root.display()
+            ));
+        }
+        Ok(nearest)
     }
 
     fn is_marked(&self) -> bool {

@@ -1,6 +1,8 @@
 //! `instrlower pgo train` and `instrlower pgo use`.
 
+use std::ffi::OsStr;
 use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -17,7 +19,7 @@ use crate::{message, output};
 
 /// The last training's profile. `pgo use` compiles with a copy, since it may be given another.
 const TRAINED: &str = "pgo.profdata";
-/// Holds the digest of the last profile that a build was seen to match.
+/// Holds the digest of the last profile that a build was seen to match, and then the source that did.
 const PROVEN: &str = "optimising/proven";
 
 pub fn train(args: &TrainArgs) -> Result<ExitCode> {
@@ -91,23 +93,39 @@ fn check_profile(bytes: &[u8]) -> Result<()> {
 /// A later build with the same profile may compile little or nothing, and so proves nothing.
 fn check_match(data: &Data, profile: &Path, digest: &[u8]) -> Result<()> {
     let compiled = data.notes(Note::Optimised);
-    let is_proven = fs::read(data.path(PROVEN)).is_ok_and(|proven| proven == digest);
-    if !data.notes(Note::Matched).is_empty() {
-        data.update(&data.path(PROVEN), digest, 0o644)?;
+    let proof = fs::read(data.path(PROVEN)).unwrap_or_default();
+    let witness = proof
+        .strip_prefix(digest)
+        .map(|path| Path::new(OsStr::from_bytes(path)));
+    // If that source has been compiled again and no longer matches, this is another build.
+    let is_proven = witness.is_some_and(|witness| !compiled.iter().any(|it| it == witness));
+    if let Some(source) = data.notes(Note::Matched).first() {
+        data.update(
+            &data.path(PROVEN),
+            &[digest, source.as_os_str().as_bytes()].concat(),
+            0o644,
+        )?;
     } else if !compiled.is_empty() {
         let problem = format!(
             "{} matches no function of {}. Train on the same sources, with the same compiler and flags",
             profile.display(),
             message::some_of(compiled.iter().map(|path| path.display()))
         );
-        ensure!(is_proven, problem);
+        if !is_proven {
+            // Cargo must not find these crates up to date, and so hide the error from the next build.
+            data::remove_directory(&data.wrapper(Job::Optimising.name()))?;
+            data.update(&data.path(PROVEN), b"", 0o644)?;
+            bail!(problem);
+        }
         message::warning(problem);
     } else if !data.notes(Note::Linked).is_empty() {
         message::note(
             "the objects came from a cache or an earlier build, so their match with the profile is not checked",
         );
     } else if is_proven {
-        message::note("nothing was compiled. If the build has been trained again since, clean it");
+        message::note(
+            "nothing was compiled. A build that tracks no dependencies must be cleaned after training",
+        );
     } else {
         bail!(
             "nothing was compiled with the profile.\n{}",

@@ -78,9 +78,11 @@ impl Session {
         if job == Job::Coverage && !append {
             rust::units::set_aside(data)?;
         }
+        // File times come from a coarser clock than the system's.
+        let start = lock.metadata()?.modified()?;
         let status = command.run()?;
         if job == Job::Coverage {
-            rust::units::recall(data)?;
+            rust::units::recall(data, start)?;
         }
         Ok(Self {
             status,

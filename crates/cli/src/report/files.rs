@@ -65,8 +65,15 @@ impl Files {
 
     fn is_included(&self, source: &Path, data: Option<&Data>) -> bool {
         let is_ours = || data.is_some_and(|data| source.starts_with(data.root()));
+        // Cargo marks its `target` so.
+        let is_cache = |directory: &Path| {
+            directory != "" && self.root.join(directory).join("CACHEDIR.TAG").exists()
+        };
         match self.include.as_slice() {
-            [] => self.name(source).is_relative() && !is_ours(),
+            [] => {
+                let name = self.name(source);
+                name.is_relative() && !is_ours() && !name.ancestors().skip(1).any(is_cache)
+            }
             globs => globs.iter().any(|glob| self.matches(glob, source)),
         }
     }

@@ -86,7 +86,9 @@ impl Search<'_> {
         if let Some(index) = image {
             self.is_found[index] |= is_build_of(&binary, &self.images[index]);
         } else {
-            let is_new = |source| !is_object || !self.binaries.sources.contains(source);
+            // A link takes a Rust library by modules, of which one file can have several.
+            let is_whole = !is_object || path.extension().is_some_and(|it| it == "rlib");
+            let is_new = |source| is_whole || !self.binaries.sources.contains(source);
             if !sources.iter().any(|(source, _)| is_new(source)) {
                 return Ok(());
             }
@@ -96,7 +98,7 @@ impl Search<'_> {
                 self.outdated.extend((!is_object).then(|| path.to_owned()));
                 return Ok(());
             }
-            self.has_unlinked |= is_object;
+            self.has_unlinked |= !is_whole;
         }
         self.edited
             .extend(newer.into_iter().map(|(source, _)| source.clone()));

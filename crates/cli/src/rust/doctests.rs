@@ -79,6 +79,8 @@ pub fn compile(
     command.args([
         "-Zcrate-attr=feature(coverage_attribute)",
         "-Zcrate-attr=coverage(off)",
+        // The crate may forbid what the first of those does.
+        "--force-warn=unstable_features",
     ]);
     // The standard library's debug information would be most of each binary that is kept.
     if invocation.codegen_option("debuginfo").is_none() && !invocation.has("-g") {

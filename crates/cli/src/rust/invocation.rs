@@ -80,6 +80,7 @@ impl Invocation {
 
     pub fn is_build_script(&self) -> bool {
         (self.crate_name()).is_some_and(|name| name.as_bytes().starts_with(b"build_script_"))
+            && self.is_of_type("bin")
             && env::var_os("CARGO_BIN_NAME").is_none()
     }
 

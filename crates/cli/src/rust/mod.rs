@@ -8,13 +8,14 @@
 //! | Under `cargo/` | Holds |
 //! |---|---|
 //! | `JOB/` | Cargo's build directory for each workspace |
-//! | `inputs/` | Links to the plugin, the runtime and the profile |
+//! | `inputs/` | Links to the plugin, the runtime and the profile, and [the fallback's name](fallback) |
 //! | `units/` | [What each crate was built from](units) |
 //! | `doctests/` | The doctests' binaries, which rustdoc would delete |
 
 mod cargo;
 mod compiler;
 mod doctests;
+mod fallback;
 mod invocation;
 mod matching;
 mod subcommand;

@@ -45,9 +45,21 @@ pub fn run_subcommand(arguments: &[OsString]) -> Result<ExitCode> {
     let end = arguments.iter().position(|it| it == "--");
     let (mixed, passed_on) = arguments.split_at(end.unwrap_or(arguments.len()));
     let (mut ours, mut cargos) = separate(mixed);
-    let action = cargos
-        .iter()
-        .position(|it| ["test", "nextest", "run"].map(OsStr::new).contains(&&**it));
+    let is_action = |&index: &usize| {
+        ["test", "nextest", "run"]
+            .map(OsStr::new)
+            .contains(&&*cargos[index])
+    };
+    // One that follows an option may be its value.
+    let follows_option =
+        |&index: &usize| index > 0 && cargos[index - 1].as_bytes().starts_with(b"-");
+    let mut actions = (0..cargos.len()).filter(is_action);
+    let action = match actions.next() {
+        Some(first) if follows_option(&first) && cargos[first] != "nextest" => {
+            actions.next().or(Some(first))
+        }
+        first => first,
+    };
     let action = action.or((!cargos.is_empty()).then_some(0));
     ours.extend(action.map(|index| cargos[index].clone()));
     let mut cli = Cli::parse_from([OsString::new()].into_iter().chain(ours));

@@ -8,15 +8,18 @@
 //! |---|---|
 //! | `uses` | The names of its dependencies' directories, one a line |
 //! | `output` | A link to its executable or library |
+//! | `place` | A link to where Cargo puts that in `target` |
 //! | `store/` | What macros counted while it was compiled |
 
 use std::collections::HashSet;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use fs_err as fs;
+use instrlower_coverage::Binary;
 
 use super::doctests;
 use super::invocation::Invocation;
@@ -33,6 +36,10 @@ fn directory(data: &Data) -> PathBuf {
 
 fn entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     (fs::read_dir(directory).into_iter().flatten()).filter_map(|entry| Some(entry.ok()?.path()))
+}
+
+fn build_id(path: &Path) -> Option<Vec<u8>> {
+    Some(Binary::open(path).ok()?.build_id()?.to_vec())
 }
 
 /// The name of the unit that has this output, or this [stem](Invocation::stem).
@@ -75,6 +82,21 @@ impl Unit {
     /// Its output, if Cargo has given that a second name in `target`.
     fn output_in_target(&self) -> Option<PathBuf> {
         (self.output()).filter(|path| path.metadata().is_ok_and(|it| it.nlink() > 1))
+    }
+
+    pub fn set_place(&self, place: &Path) -> Result<()> {
+        data::link(place, &self.0.join("place"))
+    }
+
+    /// Whether Cargo has copied its output into `target` since then, as it does across file systems.
+    fn was_copied(&self, since: SystemTime) -> bool {
+        let place = self.0.join("place");
+        data::date(&place) >= Some(since)
+            && build_id(&place).is_some_and(|id| Some(id) == self.build_id())
+    }
+
+    fn build_id(&self) -> Option<Vec<u8>> {
+        build_id(&self.output()?)
     }
 
     fn add_to_report(&self, data: &Data) -> Result<()> {
@@ -137,17 +159,15 @@ pub fn set_aside(data: &Data) -> Result<()> {
 
 /// Brings back the units that the command linked into `target` or ran. The wrapper has seen to those that
 /// it compiled.
-pub fn recall(data: &Data) -> Result<()> {
+pub fn recall(data: &Data, start: SystemTime) -> Result<()> {
     if !directory(data).is_dir() {
         return Ok(());
     }
-    let units = entries(&directory(data)).map(Unit);
-    let ran = Counts::images_in(&data.counts(Job::Coverage))?;
-    let ran = ran.iter().map(|image| Unit::of(data, image));
-    include(
-        data,
-        units
-            .filter(|it| it.output_in_target().is_some())
-            .chain(ran),
-    )
+    let ran = Counts::build_ids_in(&data.counts(Job::Coverage))?;
+    let is_wanted = |unit: &Unit| {
+        unit.output_in_target().is_some()
+            || unit.was_copied(start)
+            || unit.build_id().is_some_and(|id| ran.contains(&id))
+    };
+    include(data, entries(&directory(data)).map(Unit).filter(is_wanted))
 }

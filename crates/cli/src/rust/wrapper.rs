@@ -17,7 +17,7 @@ use super::cargo::{self, BUILD_DIRECTORY, RUSTC_WRAPPER};
 use super::compiler::{self, Mangling, Rustc};
 use super::invocation::Invocation;
 use super::units::{self, Unit};
-use super::{doctests, matching};
+use super::{doctests, fallback, matching};
 use crate::data::{self, Data, Note};
 use crate::job::{self, Job, PLUGIN_OPTIONS, RUNTIME_SYMBOL};
 use crate::shell::joined;
@@ -161,10 +161,16 @@ impl Wrapper {
         if status == ExitCode::SUCCESS {
             self.add_dependency(&invocation)?;
             if let Some(image) = invocation.image().filter(|it| it.is_file()) {
-                self.link_as_in_target(&image, &invocation)?;
+                let place = self.link_as_in_target(&image, &invocation)?;
+                if let Some((unit, place)) = unit.as_ref().zip(place) {
+                    unit.set_place(&place)?;
+                }
                 // A macro comes into the report with a crate that uses it.
                 units::include(data, unit.filter(|_| !invocation.is_of_type("proc-macro")))?;
             }
+        } else {
+            // Macros have run all the same, and a test may be about their errors.
+            units::include(data, unit)?;
         }
         Ok(status)
     }
@@ -257,7 +263,10 @@ impl Wrapper {
                 joined("-Lnative=", &inputs),
                 joined("-lstatic:+verbatim=", runtime.strip_prefix(&inputs)?),
             ]);
-            command.args(links.then(|| joined("-Clink-arg=-Wl,-u,", RUNTIME_SYMBOL)));
+            if links {
+                command.arg(joined("-Clink-arg=-Wl,-u,", RUNTIME_SYMBOL));
+                command.args(fallback::link_flags(data, self.job)?);
+            }
         } else {
             command.env("INSTRLOWER_OPTIONS", "atomic");
             let image = invocation.image().filter(|_| name.is_some());
@@ -314,14 +323,14 @@ impl Wrapper {
     }
 
     /// Many tests look for a program by going up from their own path, as if there were one directory.
-    /// This leaves a link there to the place where Cargo will put the image.
-    fn link_as_in_target(&self, image: &Path, invocation: &Invocation) -> Result<()> {
+    /// This leaves a link there to the place where Cargo will put the image, and returns that place.
+    fn link_as_in_target(&self, image: &Path, invocation: &Invocation) -> Result<Option<PathBuf>> {
         let name = match (env::var_os("CARGO_BIN_NAME"), invocation.crate_name()) {
             (Some(name), _) if invocation.is_of_type("bin") => name,
             (_, Some(name)) if invocation.is_of_type("cdylib") => {
                 format!("lib{}.so", name.display()).into()
             }
-            _ => return Ok(()),
+            _ => return Ok(None),
         };
         let mut directory = image.parent().unwrap_or(image);
         if directory.ends_with("deps") {
@@ -333,14 +342,15 @@ impl Wrapper {
             .ancestors()
             .take_while(|it| *it != self.build_directory());
         // An older Cargo has only the one directory, and no root below it.
-        if let Some(root) = roots.filter(is_root).last() {
-            let place = cargo::target_directory().join(directory.strip_prefix(root)?);
-            let link = directory.join(&name);
-            if link != image {
-                data::link(&path::absolute(place.join(&name))?, &link)?;
-            }
+        let Some(root) = roots.filter(is_root).last() else {
+            return Ok(None);
+        };
+        let place = cargo::target_directory().join(directory.strip_prefix(root)?);
+        let (place, link) = (path::absolute(place.join(&name))?, directory.join(&name));
+        if link != image {
+            data::link(&place, &link)?;
         }
-        Ok(())
+        Ok(Some(place))
     }
 }
 
