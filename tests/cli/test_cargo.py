@@ -84,6 +84,20 @@ def test_a_workspace_is_counted_exactly_and_again_without_compiling():
     assert marked() == {"step": 0, "generic": 3, **unused}
 
 
+@pytest.mark.skipif(not shutil.which("cargo-nextest"), reason="needs cargo-nextest")
+def test_nextest_counts_the_process_of_each_test():
+    write_files(WORKSPACE)
+    nextest = ("cargo", "instrlower", "nextest")
+    # It runs no doctests, so only the program expands the macro.
+    rest = {"generic": 0, "expanded": 1, "build script": 0, "apart": 0, "no test": 0}
+    output = run(*nextest, "--lcov=lcov.info")
+    assert marked() == {"step": 1_000_000, "spawned": 2, "never run": 0, **rest}
+    assert "2 tests run: 2 passed" in output
+
+    output = run(*nextest, "run", "-E", "test(threads)", "--lcov=lcov.info")
+    assert (compiled(output), marked()["step"], marked().get("spawned", 0)) == ([], 1_000_000, 0)
+
+
 def test_the_ordinary_build_is_neither_used_nor_spoilt():
     write_files(PROGRAM)
     run("cargo", "build")
