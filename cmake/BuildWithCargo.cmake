@@ -39,8 +39,9 @@ if(IS_DIRECTORY "${front_end}")
   file(REMOVE_RECURSE "${front_end}")
 endif()
 
+# Told to embed nothing, cargo need not compile the front end again each time.
 set(cargo_build
-  "${CMAKE_COMMAND}" -E env --unset=CARGO_BUILD_TARGET --unset=MAKEFLAGS
+  "${CMAKE_COMMAND}" -E env --unset=CARGO_BUILD_TARGET --unset=MAKEFLAGS INSTRLOWER_EMBED=
   "${prefix_variable}=${llvm_prefix}"
   "${INSTRLOWER_CARGO}" build --release --locked --target-dir "${INSTRLOWER_CARGO_TARGET_DIR}")
 # With both packages named, their programs share one build of each dependency.

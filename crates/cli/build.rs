@@ -19,7 +19,7 @@ use llvm::RELEASES;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// A directory whose plugins and runtime are embedded in place of new ones.
+/// A directory whose plugins and runtime are embedded in place of new ones. Empty means none at all.
 const PREBUILT: &str = "INSTRLOWER_EMBED";
 
 const RUNTIME: &str = "libinstrlower_rt.a";
@@ -35,9 +35,18 @@ fn embed() -> Result<()> {
     let scratch = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
     let root = fs::canonicalize("../..")?;
     let files = match env::var_os(PREBUILT) {
-        Some(directory) if !directory.is_empty() => prebuilt(Path::new(&directory))?,
-        _ if is_install(&root) => build(&root, &scratch)?,
-        _ => Vec::new(),
+        Some(directory) if directory.is_empty() => Vec::new(),
+        Some(directory) => prebuilt(Path::new(&directory))?,
+        None => {
+            // Cargo cannot watch for another release's headers, nor for an install that reuses a
+            // build's directory. A file that is never there makes it run this script every time.
+            let never = scratch.join("never");
+            println!("cargo::rerun-if-changed={}", never.display());
+            match is_install(&root) {
+                true => build(&root, &scratch)?,
+                false => Vec::new(),
+            }
+        }
     };
     let mut list = String::new();
     for path in files {
@@ -95,13 +104,6 @@ fn build(root: &Path, scratch: &Path) -> Result<Vec<PathBuf>> {
         )
         .into());
     }
-    // Cargo cannot watch for another release's headers. A file that is never there makes it run this
-    // script every time, and the builds below decide what is stale.
-    println!(
-        "cargo::rerun-if-changed={}",
-        scratch.join("never").display()
-    );
-
     let (target_dir, host) = (scratch.join("target"), env::var("HOST")?);
     let built = target_dir.join(&host).join("release");
     let cargo = |package: &Path, arguments: &[&str]| -> Result<()> {

@@ -163,7 +163,8 @@ cargo_build() {
 
 # These need no LLVM. CMake names the same packages, and so can reuse their dependencies' build.
 build_programs_and_runtime() {
-    cargo_build . --package instrlower-profdata --package instrlower-cli
+    # Told to embed nothing, cargo need not compile the front end again each time.
+    INSTRLOWER_EMBED='' cargo_build . --package instrlower-profdata --package instrlower-cli
     cargo_build crates/runtime
 }
 

@@ -1,4 +1,4 @@
-"""`cargo install --git`, which installs programs that have the plugins and the runtime inside."""
+"""`cargo install`, which installs programs that have the plugins and the runtime inside."""
 
 import os
 import shutil
@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from shipping import check_cargo, check_cov, commit_work_tree, complaint_about
-from support import run
+from support import ROOT, run
 
 CRATES = ("cli", "coverage", "format", "profdata")
+NO_HEADERS = "needs the headers of LLVM 16 to 22, and none were found"
 
 
 class Install:
@@ -39,14 +40,22 @@ def install(tmp_path):
     install.delete_sources()
 
 
-def path_without_llvm(directory):
+def without_llvm(directory):
+    """Variables with which no llvm-config is found."""
     directory.mkdir()
     for place in os.get_exec_path():
         for program in Path(place).glob("*"):
             link = directory / program.name
             if not link.is_symlink() and not program.name.startswith("llvm-config"):
                 link.symlink_to(program)
-    return directory
+    return {"PATH": directory, **{name: "" for name in os.environ if name.startswith("LLVM_SYS_")}}
+
+
+def test_from_a_checkout_that_was_built_it_still_wants_plugins(warm_cargo, tmp_path):
+    warm_cargo(tmp_path / "target")
+    command = ["cargo", "install", "--locked", "--path", ROOT / "crates/cli", "--root", tmp_path]
+    env = without_llvm(tmp_path / "path")
+    assert NO_HEADERS in run(*command, f"--target-dir={tmp_path}/target", env=env, fails=True)
 
 
 def test_with_files_that_are_built_already(install, built, warm_cargo, release, tmp_path):
@@ -54,10 +63,7 @@ def test_with_files_that_are_built_already(install, built, warm_cargo, release, 
     options = ["--locked", f"--target-dir={install.scratch}/target"]
     options += [f"--config=profile.release.package.instrlower-{it}.opt-level=0" for it in CRATES]
 
-    no_llvm = {name: "" for name in os.environ if name.startswith("LLVM_SYS_")}
-    no_llvm["PATH"] = path_without_llvm(tmp_path / "path")
-    complaint = install.run(*options, env=no_llvm, fails=True)
-    assert "needs the headers of LLVM 16 to 22, and none were found" in complaint
+    assert NO_HEADERS in install.run(*options, env=without_llvm(tmp_path / "path"), fails=True)
     assert not (install.root / "bin").exists()
 
     files = install.scratch / "files"
