@@ -8,7 +8,9 @@
 // Reset takes back only this run's counts.
 // RUN: %check --modes merged,pool,store --runs 3 tick=330 -- %t reset
 // RUN: %check --modes merged,pool,store --runs 3 tick=330 -- %t write-buffer-then-reset
-// RUN: %check --modes merged,store --runs 2 tick=222 -- %t reset-while-running
+// RUN: %check --modes merged --runs 2 tick=222 -- %t reset-while-running
+// In a file, that holds only where an update is one instruction: see docs/compatibility.md.
+// RUN: %if x86-64 %{ %check --modes store --runs 2 tick=222 -- %t reset-while-running %}
 
 // The buffer has only this run's counts, and taking it moves nothing.
 // RUN: %check tick=221 -- %t write-buffer %t.buffer
