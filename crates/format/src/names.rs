@@ -61,6 +61,9 @@ macro_rules! symbol {
     (claim_slab_by_jump) => { concat!($crate::symbol!(claim_slab), "__by_jump") };
     (claim_slab_of_abi_1) => { "__instrlower_claim_slab__link_with_libinstrlower_rt_a" };
 
+    // What a harness calls. include/instrlower.h has a weak stand-in for it.
+    (switch_test) => { "instrlower_test" };
+
     // The plugin defines this beside a program's own `runtime_hook`.
     (started_by_hand) => { "__instrlower_started_by_hand" };
     // ABI version 1 defined this instead, and did not redirect the functions that start the runtime.

@@ -92,6 +92,7 @@ pub use profile::{
     ValueCount, ValueKind,
 };
 pub use read::{Reader, is_raw_profile};
+pub use store::{RunByTest, TestCounts};
 pub use summary::{Cutoff, Summary};
 pub use text::decode_text;
 pub use versioning::Target;

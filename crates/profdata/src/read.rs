@@ -122,6 +122,11 @@ impl Reader {
         self.parse(&buffer[start..])
     }
 
+    /// Reads a store's run file, and keeps each test's counts apart.
+    pub fn read_by_test(&self, path: impl AsRef<Path>) -> Result<store::RunByTest, ReadError> {
+        store::RunByTest::read(path.as_ref(), &self.programs)
+    }
+
     /// Like [`Reader::read`], for a regular file that is open at `path`, and so may be a store's.
     pub(crate) fn read_file(
         &self,

@@ -5,7 +5,7 @@
 
 // The archive defines nothing that a program could take from it by mistake.
 // RUN: llvm-nm --defined-only --extern-only %runtime | grep ' [A-Z] ' > %t.defined
-// RUN: not grep -v ' __instrlower_' %t.defined
+// RUN: not grep -v -e ' __instrlower_' -e ' instrlower_test$' %t.defined
 // RUN: clang %frontend %t.o %runtime -lm -o %t
 // RUN: %check main=1 -- %t
 

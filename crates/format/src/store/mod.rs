@@ -14,6 +14,7 @@ pub mod build;
 mod checks;
 pub mod packed;
 pub mod run;
+pub mod switch;
 #[cfg(test)]
 mod tests;
 pub mod values;
@@ -21,10 +22,13 @@ pub mod values;
 pub use checks::{Checked, Checksum};
 
 /// The second word of every file. Any change that an older reader could misread raises it.
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 
 /// The environment variable that names a store.
 pub const VARIABLE: &core::ffi::CStr = c"INSTRLOWER_STORE";
+
+/// The environment variable that names the test for which a process counts.
+pub const TEST_VARIABLE: &core::ffi::CStr = c"INSTRLOWER_TEST";
 
 /// Begins the name of a file that is not complete yet, or never will be. Readers pass over it.
 pub const TEMPORARY_PREFIX: &str = ".instrlower-profdata-";

@@ -78,19 +78,23 @@ pub enum Kind {
     /// inherited in turn, as a [packed](super::packed) window. Only its sums mean anything: not its
     /// timestamps or its bitmap. They are empty for the first process, and with one-byte counters.
     Process = 1,
-    /// A window, which a thread may be counting in.
+    /// A window, which a thread may be counting in. `detail` tells it from its process's others.
     Window,
-    /// A [packed](super::packed) window.
+    /// A [packed](super::packed) window, with the same `detail`.
     Packed,
     /// [Value profiles](super::values), since the process's last reset. `detail` is the number of
     /// resets so far. The block stands in for earlier ones with the same `process` and `detail`.
     Values,
+    /// A [switch](super::switch) to another test. `detail` numbers a process's switches from 1. A block
+    /// with 0 only names the test in which the process began.
+    Switch,
 }
 
 impl Kind {
     /// `None` if there is no such kind.
     pub fn from_word(word: u64) -> Option<Self> {
-        [Self::Process, Self::Window, Self::Packed, Self::Values]
+        use Kind::*;
+        [Process, Window, Packed, Values, Switch]
             .into_iter()
             .find(|&kind| kind as u64 == word)
     }
@@ -127,6 +131,11 @@ pub const DISINHERITED: u64 = 2;
 pub const WRITTEN: u64 = 4;
 /// In the `state` of a [`Kind::Process`]: it has outlived its parent or left its session, as a daemon does.
 pub const DETACHED: u64 = 8;
+/// In the `state` of a [`Kind::Process`]: it found no room for a [`Kind::Switch`], so what it has counted
+/// since its last one belongs to no known test.
+pub const SWITCH_LOST: u64 = 16;
+/// Every flag of a `state`.
+pub const ALL_FLAGS: u64 = EXITED | DISINHERITED | WRITTEN | DETACHED | SWITCH_LOST;
 
 super::words! {
     /// The start of a block. No two blocks overlap, and they are listed in no order of position.
@@ -145,7 +154,7 @@ super::words! {
         checksum,
         /// [`Checked`](super::Checked): the offset of the block that was linked before it, or 0.
         previous,
-        /// [`Checked`](super::Checked): any of [`EXITED`], [`DISINHERITED`], [`WRITTEN`] and [`DETACHED`].
+        /// [`Checked`](super::Checked): any of [`ALL_FLAGS`].
         state,
     }
 }

@@ -26,6 +26,8 @@ pub struct Run {
     pub first_process: Option<Process>,
     /// The descendants of that process, in the order of their forks.
     pub children: Vec<Process>,
+    /// The names of the tests that they counted for, sorted. They need not be UTF-8.
+    pub tests: Vec<Vec<u8>>,
 }
 
 impl Run {

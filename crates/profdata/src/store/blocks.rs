@@ -8,8 +8,9 @@ use std::ops::Range;
 
 use instrlower_format::store::Checked;
 use instrlower_format::store::run::{
-    self, DETACHED, DISINHERITED, EXITED, Header, Kind, MAX_PATH_SIZE, ProcessDetail, WRITTEN,
+    self, ALL_FLAGS, DISINHERITED, EXITED, Header, Kind, MAX_PATH_SIZE, ProcessDetail, WRITTEN,
 };
+use instrlower_format::store::switch::{self, Gain, Names};
 
 use super::{FileKind, HEADER, file};
 use crate::ReadError;
@@ -44,7 +45,12 @@ impl Process {
 
     /// Those with what its threads counted.
     pub fn windows(&self) -> impl Iterator<Item = &Block> {
-        self.blocks.iter().filter(|it| it.kind != Kind::Values)
+        (self.blocks.iter()).filter(|it| matches!(it.kind, Kind::Window | Kind::Packed))
+    }
+
+    /// Those that name its tests, in order.
+    pub fn switches(&self) -> impl Iterator<Item = &Block> {
+        self.blocks.iter().filter(|it| it.kind == Kind::Switch)
     }
 
     /// The block with what it inherited, if anything is left of that.
@@ -74,6 +80,19 @@ pub(super) struct Block {
 }
 
 impl Block {
+    /// The contents of a [`Kind::Switch`].
+    pub fn as_switch(
+        &self,
+    ) -> Result<(Names<'_>, impl Iterator<Item = Result<Gain<'_>, ReadError>>), ReadError> {
+        let cut = |_| self.malformed("is not a whole switch between tests");
+        let mut rest = &self.contents[..];
+        let names = Names::take(&mut rest).map_err(cut)?;
+        Ok((
+            names,
+            switch::gains(rest).map(move |gain| gain.map_err(cut)),
+        ))
+    }
+
     /// An error that says which block is at fault.
     pub fn malformed(&self, cause: &str) -> ReadError {
         bad_block(self.offset, cause)
@@ -197,7 +216,7 @@ impl Walk<'_> {
         let kind = Kind::from_word(fields.kind)
             .ok_or_else(|| bad(&format!("is of an unknown kind, {}", fields.kind)))?;
         let state = (Checked::decode(fields.state).ok())
-            .filter(|state| state & !(EXITED | DISINHERITED | WRITTEN | DETACHED) == 0)
+            .filter(|state| state & !ALL_FLAGS == 0)
             .ok_or_else(|| bad("has a damaged state"))?;
 
         let start = offset.checked_add(fields.contents_offset);

@@ -7,19 +7,25 @@
 //! |---|---|
 //! | `file` | reads a file that may be sparse, and may be changing |
 //! | `build`, `cache` | decode a build file, and remember it |
-//! | `tables` | derives counts from the group counters of option `share` |
 //! | `blocks` | lists and checks the blocks of a run file |
+//! | `tables` | derives counts from the group counters of option `share` |
 //! | `window` | decodes one thread's counters, packed or not |
+//! | `decoder` | puts those two together |
+//! | `inheritance` | finds what a forked child repeats of its parent's counts |
 //! | `counts`, `values` | add up a run's windows, and its value profiles |
 //! | `clusters` | finds the functions or tables that a counter belongs to |
 //! | `run` | makes a profile of all that |
+//! | `by_test` | divides the counts among tests instead |
 
 mod blocks;
 mod build;
+mod by_test;
 mod cache;
 mod clusters;
 mod counts;
+mod decoder;
 mod file;
+mod inheritance;
 mod run;
 mod tables;
 mod values;
@@ -35,6 +41,7 @@ use crate::program_cache::ProgramCache;
 use crate::{Profile, ReadError};
 
 use build::Build;
+pub use by_test::{RunByTest, TestCounts};
 pub(crate) use file::stored_size;
 
 const HEADER: &str = "header";
@@ -84,11 +91,11 @@ impl FileKind {
             return Err(ReadError::malformed(HEADER, cause));
         }
         match cursor.word(HEADER)? {
-            VERSION => {}
+            1..=VERSION => {}
             0 => return Err(ReadError::malformed(HEADER, "there is no store version 0")),
             newer => {
                 return Err(ReadError::Unsupported(format!(
-                    "store version {newer} is not supported, only version {VERSION}; use a newer instrlower-profdata"
+                    "store version {newer} is not supported, only versions 1 to {VERSION}; use a newer instrlower-profdata"
                 )));
             }
         }

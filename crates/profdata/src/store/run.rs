@@ -1,5 +1,6 @@
 //! Makes a profile of a run file and its build.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
@@ -47,7 +48,7 @@ pub(super) fn read(
         binary_ids: blank.binary_ids.clone(),
         vtable_names: blank.vtable_names.clone(),
         lacks_values: !blank.sites.is_empty() && lacks_values(&listing),
-        origin: Origin::Run(Box::new(describe(&listing))),
+        origin: Origin::Run(Box::new(describe(&listing)?)),
         ..Profile::default()
     };
     raw::check_last_counters(&profile)?;
@@ -63,18 +64,23 @@ fn lacks_values(listing: &Listing) -> bool {
         && (listing.processes.is_empty() || !processes.all(blocks::Process::has_saved))
 }
 
-fn describe(listing: &Listing) -> Run {
+pub(super) fn describe(listing: &Listing) -> Result<Run, ReadError> {
     let process = |process: &blocks::Process| Process {
         id: process.detail().id.into(),
         exited: process.has_state(EXITED),
     };
     let children = listing.processes.range(FIRST_PROCESS + 1..);
-    Run {
+    let mut tests = BTreeSet::new();
+    for block in listing.processes.values().flat_map(|it| it.switches()) {
+        tests.extend(Some(block.as_switch()?.0.test).filter(|name| !name.is_empty()));
+    }
+    Ok(Run {
+        tests: tests.into_iter().map(Vec::from).collect(),
         image: path_of(&listing.path),
         start_time: UNIX_EPOCH + Duration::from_nanos(listing.header.start_time),
         first_process: listing.processes.get(&FIRST_PROCESS).map(process),
         children: children.map(|(_, child)| process(child)).collect(),
-    }
+    })
 }
 
 #[cfg(unix)]

@@ -95,9 +95,14 @@ impl<'a> Windows<'a> {
         })
     }
 
-    /// Visits what a packed window holds. Group counters come by ascending index.
-    pub fn unpack(&self, block: &Block, visit: &mut impl FnMut(Entry)) -> Result<(), ReadError> {
-        for word in packed::unpack(&block.contents) {
+    /// Visits what a packed window in `block` holds. Group counters come by ascending index.
+    pub fn unpack(
+        &self,
+        block: &Block,
+        packed: &[u8],
+        visit: &mut impl FnMut(Entry),
+    ) -> Result<(), ReadError> {
+        for word in packed::unpack(packed) {
             let (index, word) = (word.ok())
                 .filter(|&(index, word)| index < self.size / WORD as u64 && word != 0)
                 .ok_or_else(|| block.malformed("is not a packed window of this run"))?;
@@ -140,10 +145,10 @@ impl<'a> Windows<'a> {
 
     /// Visits the one-byte counters that were in holes: those are zeros, which mean covered. Each is
     /// visited once, however many windows had a hole there.
-    pub fn finish(mut self, visit: &mut impl FnMut(Entry)) {
+    pub fn finish(&mut self, visit: &mut impl FnMut(Entry)) {
         self.inverted_holes.sort_unstable_by_key(|hole| hole.start);
         let mut done = 0;
-        for hole in &self.inverted_holes {
+        for hole in std::mem::take(&mut self.inverted_holes) {
             (hole.start.max(done)..hole.end).for_each(|index| self.decode(index, 0, visit));
             done = done.max(hole.end);
         }

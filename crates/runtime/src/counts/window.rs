@@ -3,6 +3,8 @@
 //! A window is laid out like the pages of a raw profile that hold its counters and bitmap. So a pool
 //! file can take its place while functions keep its bias in registers.
 
+use core::ops::Range;
+
 use instrlower_format::raw::WORD;
 
 use super::ledger::Counts;
@@ -19,6 +21,13 @@ struct Part {
 impl Part {
     fn end(self) -> usize {
         self.offset + self.section.len()
+    }
+
+    fn in_words(self) -> Range<usize> {
+        match self.section.is_empty() {
+            true => 0..0,
+            false => self.offset / WORD..self.end().div_ceil(WORD),
+        }
     }
 
     fn of(self, window: View<'_>) -> View<'_> {
@@ -91,6 +100,24 @@ impl WindowLayout {
         match counters.0 <= groups.0 {
             true => [counters, groups],
             false => [groups, counters],
+        }
+    }
+
+    /// The indexes of each part's words, in the order in which they lie.
+    pub fn parts_in_words(&self) -> [Range<usize>; 3] {
+        let [counters, groups, bitmap] =
+            [self.counters, self.groups, self.bitmap].map(Part::in_words);
+        match counters.start <= groups.start {
+            true => [counters, groups, bitmap],
+            false => [groups, counters, bitmap],
+        }
+    }
+
+    /// The indexes of the words that hold one-byte counters.
+    pub fn inverted_words(&self) -> Range<usize> {
+        match Counts::have_byte_counters() {
+            true => self.counters.in_words(),
+            false => 0..0,
         }
     }
 

@@ -15,7 +15,7 @@ use core::ffi::c_int;
 use core::ptr;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::{fork, gather, second_profile, unload};
+use super::{fork, gather, second_profile, switch, unload};
 use crate::counts::Counts;
 use crate::image::{IMAGE, elf, stock};
 use crate::os::glibc::{self, at_exit, keeping_errno};
@@ -98,6 +98,7 @@ pub extern "C" fn after_destructors() {
 extern "C" fn finish() {
     save_what_is_in_memory();
     if let Some(store) = pool::store() {
+        switch::unsubscribe();
         let is_last_code = elf::is_executable() || unload::is_under_way();
         locked(|lock| store.finish(lock, is_last_code));
     } else if STOCK_WRITES.load(Relaxed) {

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `claim` | when a thread first counts |
 //! | `api` | in place of the stock runtime's functions |
+//! | `switch` | when a harness begins another test |
 //! | `start`, `exit`, `fork`, `unload` | at start-up, `exit`, `fork` and `dlclose` |
 //! | `destination` | by those, to choose where the profile goes |
 //! | `gather` | by those, to move counts there |
@@ -19,5 +20,6 @@ mod fork;
 mod gather;
 mod second_profile;
 mod start;
+mod switch;
 mod symbols;
 mod unload;

@@ -1,6 +1,6 @@
 //! Start-up.
 
-use super::{claim, destination, exit, fork, unload};
+use super::{claim, destination, exit, fork, switch, unload};
 use crate::image::{IMAGE, constructors, elf, stock};
 use crate::os::glibc::{environment, keeping_errno};
 use crate::os::report::Warning;
@@ -18,6 +18,7 @@ pub extern "C" fn before_constructors() {
         destination::start();
         exit::start();
         fork::register_handlers();
+        switch::subscribe();
         let this = before_constructors as extern "C" fn() as usize;
         let will_follow =
             constructors::surround_last(this, before_last_constructor, after_constructors);

@@ -4,7 +4,7 @@ use core::arch::global_asm;
 
 use instrlower_format::{symbol, with_redirected_functions};
 
-use super::{api, claim, exit, start, unload};
+use super::{api, claim, exit, start, switch, unload};
 use crate::arch::{claim_entry, hidden_function, jump};
 
 claim_entry!(
@@ -12,17 +12,24 @@ claim_entry!(
     claim::claim_from_counting_code
 );
 
-macro_rules! define_redirected {
-    ($($function:ident),*) => {$(
+macro_rules! define {
+    ($name:expr, $function:path) => {
         global_asm!(
             ".pushsection .text.instrlower, \"ax\", @progbits",
-            hidden_function!(symbol!(redirected $function)),
+            hidden_function!($name),
             ".cfi_startproc",
             jump!("{}"),
             ".cfi_endproc",
             ".popsection",
-            sym api::$function,
+            sym $function,
         );
+    };
+}
+define!(symbol!(switch_test), switch::instrlower_test);
+
+macro_rules! define_redirected {
+    ($($function:ident),*) => {$(
+        define!(symbol!(redirected $function), api::$function);
     )*};
 }
 with_redirected_functions!(define_redirected);

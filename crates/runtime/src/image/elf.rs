@@ -1,5 +1,6 @@
 //! What the image's program headers say.
 
+use core::ffi::CStr;
 use core::ptr;
 
 use libc::{AT_EXECFN, AT_PHDR, Elf64_Phdr, PF_R, PF_W, PT_LOAD, PT_NOTE};
@@ -48,6 +49,29 @@ pub fn build_id() -> &'static [u8] {
     segments(PT_NOTE).find_map(in_notes).unwrap_or(&[])
 }
 
+/// Visits the contents of such a note in each of the process's images that has one.
+pub fn for_each_loaded_note(owner: &CStr, kind: u32, mut visit: impl FnMut(&[u8])) {
+    glibc::any_loaded(&mut |image| {
+        let start = image.dlpi_phdr.expose_provenance();
+        let end = start + usize::from(image.dlpi_phnum) * size_of::<Elf64_Phdr>();
+        // SAFETY: the loader says that the image has its program headers there.
+        let all: &[Elf64_Phdr] = unsafe { Section { start, end }.contents() };
+        let is_loaded = |notes: &&Elf64_Phdr| {
+            let holds = |it: &Elf64_Phdr| notes.p_vaddr.wrapping_sub(it.p_vaddr) < it.p_filesz;
+            notes.p_type == PT_NOTE && all.iter().any(|it| it.p_type == PT_LOAD && holds(it))
+        };
+        let find = |notes: &Elf64_Phdr| {
+            let start = image.dlpi_addr.wrapping_add(notes.p_vaddr) as usize;
+            let end = start + notes.p_filesz as usize;
+            // SAFETY: the segment is loaded, and stays so during the visit.
+            let bytes = unsafe { Section { start, end }.contents() };
+            find_note(bytes, notes.p_align as usize, owner, kind)
+        };
+        all.iter().filter(is_loaded).find_map(find).map(&mut visit);
+        false
+    });
+}
+
 /// The code and constants, which are the same in every run.
 pub fn read_only_segments() -> impl Iterator<Item = &'static [u8]> {
     let read_only = segments(PT_LOAD).filter(|segment| segment.p_flags & (PF_R | PF_W) == PF_R);
@@ -73,16 +97,25 @@ fn contents(segment: &Elf64_Phdr) -> &'static [u8] {
     unsafe { addresses(segment).contents() }
 }
 
+fn find_build_id(notes: &[u8], alignment: usize) -> Option<&[u8]> {
+    const NT_GNU_BUILD_ID: u32 = 3;
+    find_note(notes, alignment, c"GNU", NT_GNU_BUILD_ID)
+}
+
 /// A note is the sizes of its owner's name and of its contents, its type, and then those two.
-fn find_build_id(mut notes: &[u8], alignment: usize) -> Option<&[u8]> {
-    const NT_GNU_BUILD_ID: usize = 3;
+fn find_note<'a>(
+    mut notes: &'a [u8],
+    alignment: usize,
+    wanted_owner: &CStr,
+    wanted_kind: u32,
+) -> Option<&'a [u8]> {
     let alignment = alignment.max(4);
     loop {
         let (fields, owner) = notes.split_first_chunk::<12>()?;
         let field = |index: usize| u32::from_ne_bytes(fields.as_chunks().0[index]) as usize;
         let (owner_len, len, kind) = (field(0), field(1), field(2));
         let start = (fields.len() + owner_len).next_multiple_of(alignment);
-        if kind == NT_GNU_BUILD_ID && owner.first_chunk() == Some(b"GNU\0") {
+        if kind == wanted_kind as usize && owner.starts_with(wanted_owner.to_bytes_with_nul()) {
             return notes.get(start..start + len);
         }
         notes = notes.get((start + len).next_multiple_of(alignment)..)?;

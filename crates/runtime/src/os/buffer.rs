@@ -44,6 +44,12 @@ impl Buffer {
         Ok(&mut self.bytes()?[start..])
     }
 
+    /// Keeps the pages.
+    pub fn clear(&mut self) {
+        self.bytes().map(|bytes| bytes.fill(0)).unwrap_or(());
+        self.len = 0;
+    }
+
     pub fn push(&mut self, bytes: &[u8]) {
         if let Ok(room) = self.grow(bytes.len()) {
             room.copy_from_slice(bytes);

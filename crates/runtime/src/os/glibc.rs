@@ -152,23 +152,26 @@ pub struct Loaded {
 
 /// Looks for the image whose program headers are at this address.
 pub fn find_loaded(program_headers: *const Elf64_Phdr) -> Option<Loaded> {
-    type Search = (*const Elf64_Phdr, Option<Loaded>);
-    unsafe extern "C" fn visit(image: *mut dl_phdr_info, _: usize, search: *mut c_void) -> c_int {
+    let mut found = None;
+    any_loaded(&mut |image| {
+        found = (image.dlpi_phdr == program_headers).then_some(Loaded {
+            has_thread_locals: !image.dlpi_tls_data.is_null(),
+            name: image.dlpi_name,
+        });
+        found.is_some()
+    });
+    found
+}
+
+/// Visits the process's images until the answer is true. None is unmapped meanwhile.
+pub fn any_loaded(mut visit: &mut dyn FnMut(&dl_phdr_info) -> bool) {
+    type Visit<'a> = &'a mut dyn FnMut(&dl_phdr_info) -> bool;
+    unsafe extern "C" fn call(image: *mut dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
         // SAFETY: glibc passes its description of an image, and the argument from below.
-        let (image, (wanted, found)) = unsafe { (&*image, &mut *search.cast::<Search>()) };
-        if image.dlpi_phdr == *wanted {
-            let has_thread_locals = !image.dlpi_tls_data.is_null();
-            *found = Some(Loaded {
-                has_thread_locals,
-                name: image.dlpi_name,
-            });
-        }
-        found.is_some().into()
+        unsafe { (*visit.cast::<Visit>())(&*image).into() }
     }
-    let mut search: Search = (program_headers, None);
-    // SAFETY: `visit` is given the type that it expects.
-    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut search).cast()) };
-    search.1
+    // SAFETY: `call` is given the type that it expects.
+    unsafe { libc::dl_iterate_phdr(Some(call), (&raw mut visit).cast()) };
 }
 
 /// Reads a note that any image of this process has left with [`leave_note`].

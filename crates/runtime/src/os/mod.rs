@@ -13,7 +13,7 @@ pub mod leftovers;
 pub mod map_budget;
 pub mod memory;
 pub mod path;
-mod process_wide;
+pub mod process_wide;
 pub mod report;
 pub mod sandbox;
 pub mod signals;

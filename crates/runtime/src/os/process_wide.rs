@@ -1,6 +1,6 @@
 //! The one page that the runtimes of all of a process's libraries share.
 
-use core::ffi::CStr;
+use core::ffi::{CStr, c_char};
 use core::ptr;
 use core::sync::atomic::{AtomicBool, AtomicIsize, AtomicPtr, AtomicUsize};
 
@@ -20,6 +20,8 @@ pub struct ProcessWide {
     /// How much of `map_budget` is spent.
     pub file_mappings: AtomicUsize,
     pub fork_relay: Relay,
+    /// The name of the test in which the process was before its first switch.
+    pub outer_test: AtomicPtr<c_char>,
 }
 
 /// The data of `fork_relay`, whose code relies on this layout.
@@ -33,7 +35,7 @@ pub struct Relay {
 }
 
 impl ProcessWide {
-    /// Only for constructors and destructors: it allocates, and two calls must not race.
+    /// It allocates, and two calls must not race, as those of constructors and destructors cannot.
     pub fn get() -> Option<&'static Self> {
         Self::find().or_else(Self::create)
     }

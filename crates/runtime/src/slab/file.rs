@@ -6,6 +6,7 @@ use instrlower_format::raw::WORD;
 
 use super::lease::Lease;
 use super::memory::{MemorySlab, Pages};
+use super::tally::Tally;
 use crate::counts::{Counts, Ledger, for_each_set, snapshot};
 use crate::os::Result;
 use crate::os::buffer::Buffer;
@@ -18,6 +19,11 @@ pub struct FileSlab {
     pages: Pages,
     /// A later snapshot, of what the program has asked to be written. A reset must not undo that.
     written: Option<Mapping>,
+    /// The pages of its [`Tally`], from the first switch on.
+    tally: Option<Mapping>,
+    /// Whether the process has switched tests since the last reset. A switch is like a write, with the
+    /// tally for its snapshot.
+    has_switched: bool,
     /// What a child that the slab's thread is forking is to inherit.
     pub inheritance: Buffer,
     _held: (Option<LockHolder>, Permit),
@@ -31,6 +37,8 @@ impl FileSlab {
             slot: lease.slot,
             pages,
             written: None,
+            tally: None,
+            has_switched: false,
             inheritance: Buffer::default(),
             _held: (lease.lock_holder, lease.permit),
         };
@@ -54,6 +62,30 @@ impl FileSlab {
         Ok(())
     }
 
+    /// Only for a store's window, which begins blank.
+    pub fn tally(&mut self) -> Result<Tally<'_>> {
+        let (pages, layout) = (&self.pages, &self.pages.layout);
+        let blank =
+            || Mapping::zeroed(layout.len()).inspect(|it| layout.counts(it.view()).initialise());
+        let copy = self.tally.take().map_or_else(blank, Ok)?;
+        let copy = self.tally.insert(copy).view();
+        Ok(Tally { pages, copy })
+    }
+
+    /// Follows the saving of the tally's `gain`.
+    pub fn note_switch(&mut self, gain: &[u8]) {
+        if let Some(copy) = &self.tally {
+            let (pages, copy) = (&self.pages, copy.view());
+            Tally { pages, copy }.settle(gain);
+            (self.written, self.has_switched) = (None, true);
+        }
+    }
+
+    /// The window as it was at the last switch, unless there has been a reset since.
+    pub fn at_last_switch(&self) -> Option<View<'_>> {
+        (self.tally.as_ref().map(Mapping::view)).filter(|_| self.has_switched)
+    }
+
     pub fn live(&self) -> Counts<'static> {
         self.pages.live()
     }
@@ -67,11 +99,14 @@ impl FileSlab {
         snapshot::restore(self.pages.side, self.pages.layout.counted_words(window));
     }
 
-    /// Takes back what has been counted since the file was attached, or last marked as written.
+    /// Takes back what has been counted since the file was attached, or the last write or switch.
     pub fn reset(&mut self) -> Kept {
         if let Some(written) = self.written.take() {
             self.pages.side.copy_changes_from(written.view());
+        } else if let Some(window) = self.at_last_switch() {
+            snapshot::take(self.pages.layout.counted_words(window), self.pages.side);
         }
+        self.has_switched = false;
         let restore = |window: View| self.copy_snapshot_to(window);
         self.with_file_to_ourselves(restore, restore)
     }

@@ -8,7 +8,7 @@ use crate::os::memory::{LockHolder, Mapping};
 
 /// The sole right to count in one file, or in one window of a store.
 pub struct Lease {
-    /// The number in a pool file's name.
+    /// The number in a pool file's name, or that of a store's window.
     pub slot: usize,
     /// The pages with its counters and bitmap. They hold its lock, unless `lock_holder` does.
     pub window: Mapping,

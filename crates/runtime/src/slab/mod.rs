@@ -19,6 +19,7 @@ mod owner;
 pub mod registry;
 mod search;
 mod storage;
+mod tally;
 
 pub use file::{FileSlab, Kept};
 pub use lease::{IN_MEMORY, Lease, Trouble};

@@ -4,17 +4,21 @@ use core::iter;
 use core::sync::atomic::Ordering::Relaxed;
 
 use instrlower_format::raw::WORD;
-use instrlower_format::store::Checksum;
 use instrlower_format::store::packed::{self, Packer};
-use instrlower_format::store::run::{DETACHED, DISINHERITED, EXITED, Kind, ProcessDetail, WRITTEN};
+use instrlower_format::store::run::{
+    DETACHED, DISINHERITED, EXITED, Kind, ProcessDetail, SWITCH_LOST, WRITTEN,
+};
+use instrlower_format::store::switch::Names;
+use instrlower_format::store::{Checksum, TEST_VARIABLE};
 
 use super::run::{MappedBlock, Run};
+use super::switch::Test;
 use crate::counts::{Counts, WindowLayout, for_each_set};
 use crate::image::RawProfile;
 use crate::os::buffer::Buffer;
 use crate::os::memory::Mapping;
-use crate::os::thread;
-use crate::slab::{FileSlab, Trouble};
+use crate::os::{glibc, thread};
+use crate::slab::{FileSlab, Lock, Trouble};
 
 /// A process's number in the run, and its ID.
 #[derive(Clone, Copy, Default)]
@@ -35,16 +39,23 @@ pub struct Process {
     resets: u64,
     /// The checksum of the value profiles that were saved last.
     saved_values: Option<u64>,
+    /// `None` once a switch has been lost.
+    test: Option<Test>,
 }
 
 impl Process {
     /// The process that loads the image.
     pub fn first(run: &Run) -> Result<Self, Trouble> {
-        Self::begin(run, 0, 0, Buffer::default())
+        let test = glibc::environment(TEST_VARIABLE).unwrap_or_default();
+        let test = Test::named(Names { test, outer: &[] });
+        Self::begin(run, 0, 0, Buffer::default(), test)
     }
 
-    pub fn child(run: &Run, parent: Identity, inheritance: Buffer) -> Result<Self, Trouble> {
-        let mut child = Self::begin(run, run.number_child(), parent.number, inheritance)?;
+    /// `parent` is `None` if that has finished, or has found no room.
+    pub fn child(run: &Run, parent: Option<Self>, inheritance: Buffer) -> Result<Self, Trouble> {
+        let (parent, test) = parent.map_or_else(Default::default, |it| (it.identity, it.test));
+        let test = test.map(Test::for_child).unwrap_or_default();
+        let mut child = Self::begin(run, run.number_child(), parent.number, inheritance, test)?;
         // The parent may be gone already, so the kernel is not asked for it.
         child.first_family = Some([parent.id, thread::session_id()]);
         Ok(child)
@@ -55,17 +66,21 @@ impl Process {
         number: u64,
         parent: u64,
         mut inheritance: Buffer,
+        mut test: Test,
     ) -> Result<Self, Trouble> {
         let id = thread::process_id();
         let detail = ProcessDetail { id, parent }.to_word();
+        let block = run.add(Kind::Process, number, detail, inheritance.bytes()?)?;
+        test.announce(run, number)?;
         Ok(Self {
             identity: Identity { number, id },
             first_family: None,
-            block: run.add(Kind::Process, number, detail, inheritance.bytes()?)?,
+            block,
             inheritance,
             is_unwritten: true,
             resets: 0,
             saved_values: None,
+            test: Some(test),
         })
     }
 
@@ -106,8 +121,24 @@ impl Process {
         self.saved_values = None;
     }
 
-    /// What a child inherits from the thread that counts in `slab`: its counts since the last reset and
-    /// this process's own inheritance, added up and packed.
+    /// False too in a child that counts in its parent's place, which must not switch that.
+    pub fn must_switch(&mut self, name: &[u8]) -> bool {
+        self.test.as_mut().is_some_and(|it| !it.is_named(name)) && self.is_the_caller()
+    }
+
+    pub fn switch(&mut self, lock: &Lock, run: &Run, next: Names) -> Result<(), Trouble> {
+        let Some(mut test) = self.test.take() else {
+            return Ok(());
+        };
+        // It stays with the test that ends, whatever is reset or forked later.
+        (self.inheritance, self.is_unwritten) = (Buffer::default(), false);
+        (test.switch(lock, run, self.identity.number, next))
+            .inspect(|()| self.test = Some(test))
+            .inspect_err(|_| self.block.add_to_state(SWITCH_LOST))
+    }
+
+    /// What a child inherits from the thread that counts in `slab`: its counts since the last reset or
+    /// switch, and this process's own inheritance, added up and packed.
     pub fn inheritance_from(&mut self, slab: &FileSlab) -> Buffer {
         self.look_for_detachment();
         let mut sum = Buffer::default();
@@ -117,12 +148,11 @@ impl Process {
         }
         // A reset leaves in the window what had been written before it.
         let layout = WindowLayout::of_image();
-        let kept = (self.resets != 0).then(|| Mapping::zeroed(layout.len()).ok());
-        let kept = (kept.flatten()).inspect(|kept| slab.copy_snapshot_to(kept.view()));
-        let kept_at = |index: usize| match &kept {
-            Some(kept) => kept.view().words()[index].load(Relaxed),
-            None => 0,
-        };
+        let at_switch = slab.at_last_switch();
+        let kept = (self.resets != 0 && at_switch.is_none()).then(|| Mapping::zeroed(layout.len()));
+        let kept = (kept.and_then(Result::ok)).inspect(|kept| slab.copy_snapshot_to(kept.view()));
+        let kept = at_switch.or(kept.as_ref().map(Mapping::view));
+        let kept_at = |index: usize| kept.map_or(0, |kept| kept.words()[index].load(Relaxed));
 
         let own = self.inheritance.bytes().map_or(&[][..], |bytes| bytes);
         let mut own = packed::unpack(own).map_while(Result::ok).peekable();

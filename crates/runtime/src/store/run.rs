@@ -200,14 +200,16 @@ impl Run {
         let touched = page + if is_all_touched { layout.len() } else { 0 };
         pages.view().part(0, touched).allocate()?;
         (layout.counts(pages.view().part(page, layout.len()))).initialise();
+        let slot = offset / page;
         let mut block = Block {
+            detail: slot as u64,
             contents_offset: page as u64,
             contents_size: layout.len() as u64,
             ..blank_block(Kind::Window, process)
         };
         block.checksum = block.expected_checksum(&[]);
         Ok(Lease {
-            slot: 0,
+            slot,
             window: self.link(offset, pages, block).0.after(page),
             lock_holder: None,
             permit,

@@ -5,6 +5,8 @@ use core::mem;
 use core::ops::Range;
 use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use instrlower_format::store::switch::Names;
+
 use super::build::{self, Build};
 use super::directory::Directory;
 use super::pack::pack;
@@ -29,6 +31,7 @@ pub enum Loss {
     Child,
     Values,
     File,
+    Test,
 }
 
 pub struct Store {
@@ -76,6 +79,7 @@ impl Store {
             Loss::Child => "a child counts in its parent's place, and both may lose counts",
             Loss::Values => "value profiles are lost",
             Loss::File => "this run may be missing from reports",
+            Loss::Test => "later counts belong to no test",
         };
         if self.run.may_warn(loss as u8) {
             let message = format_args!("{trouble}; {consequence}; {}", trouble.cure());
@@ -132,6 +136,18 @@ impl Store {
         self.with_process(lock, Process::reset);
     }
 
+    pub fn must_switch(&self, lock: &Lock, test: &[u8]) -> bool {
+        self.with_process(lock, |process| process.must_switch(test)) == Some(true)
+    }
+
+    /// Gives what is in the windows to the test that ends.
+    pub fn switch(&self, lock: &Lock, next: Names) {
+        let outcome = self.with_process(lock, |process| process.switch(lock, &self.run, next));
+        if let Some(Err(trouble)) = outcome {
+            self.warn(Loss::Test, trouble);
+        }
+    }
+
     /// The child cannot copy its parent's window itself, since the parent goes on counting there.
     pub fn before_fork(&self, lock: &Lock) {
         self.run.expect_child();
@@ -152,13 +168,13 @@ impl Store {
             inheritance = mem::take(&mut slab.inheritance);
         }
         self.is_exiting.store(false, Relaxed);
-        let parent = self.process.take().map(|parent| parent.identity);
+        let parent = self.process.take();
         // A parent that has finished may have let go of the lock, and then nothing shows that the child
         // is alive. It stays expected, so that the file is never closed under it.
         if parent.is_some() {
             self.run.note_arrival();
         }
-        match Process::child(&self.run, parent.unwrap_or_default(), inheritance) {
+        match Process::child(&self.run, parent, inheritance) {
             Ok(process) => {
                 self.process_number.store(process.identity.number, Relaxed);
                 self.process.set(Some(process));

@@ -228,7 +228,7 @@ fn many_blocks_cannot_each_run_a_huge_table() {
 fn a_newer_version_is_named() {
     let (image, run, _) = sample(IR);
     let phrase = format!(
-        "version {} is not supported, only version {VERSION}",
+        "version {} is not supported, only versions 1 to {VERSION}",
         VERSION + 1
     );
     for name in [RUN, BUILD] {

@@ -1,10 +1,11 @@
 //! A store of each version, as the runtime wrote it. Its README says how it was made.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use instrlower_format::store::VERSION;
-use instrlower_profdata::{Input, Reader};
+use instrlower_profdata::{Input, NameHash, Reader};
 
 use crate::installed::Llvm;
 use crate::support::{Outcome, Scratch, TOOL};
@@ -44,6 +45,39 @@ fn version_1_knows_how_its_runs_ended() {
     }
     endings.sort();
     assert_eq!(endings, [vec![false], vec![true, true], vec![true, true]]);
+}
+
+/// The calls of `step`, by the test's name and its outer test's.
+fn steps_by_test(version: u64) -> BTreeMap<String, u64> {
+    let (reader, mut steps) = (Reader::default(), BTreeMap::new());
+    let is_run = |file: &Input| file.path.extension().unwrap() == "run";
+    for file in files(version).into_iter().filter(is_run) {
+        for test in reader.read_by_test(file.path).unwrap().tests() {
+            let names = [test.outer(), test.name()].map(|it| it.unwrap_or(b"").escape_ascii());
+            test.for_each_function(|name, _, counters| {
+                if name == NameHash::of(b"step") {
+                    let key = format!("{}/{}", names[0], names[1]);
+                    *steps.entry(key).or_default() += counters.iter().sum::<u64>();
+                }
+            });
+        }
+    }
+    steps
+}
+
+#[test]
+fn version_2_knows_its_tests() {
+    let expected = [
+        ("/", 1),
+        ("/first", 20),
+        ("/harness", 3),
+        ("/killed", 200),
+        ("harness/first", 20),
+        ("harness/forks", 1300),
+    ];
+    let expected = expected.map(|(names, steps)| (names.to_owned(), steps));
+    assert_eq!(steps_by_test(2), expected.into());
+    assert_eq!(Vec::from_iter(steps_by_test(1).keys()), ["/"]);
 }
 
 #[test]

@@ -135,6 +135,9 @@ impl Serialize for StoreObject<'_> {
         let mut object = serializer.serialize_map(None)?;
         object.serialize_entry("images", &Array(images))?;
         object.serialize_entry("runs", &self.0.runs())?;
+        if !self.0.tests.is_empty() {
+            object.serialize_entry("tests", &Array(self.0.tests.iter().map(|name| text(name))))?;
+        }
         object.end()
     }
 }

@@ -275,6 +275,9 @@ fn write_traces(out: &mut impl Write, view: &View) -> Result<()> {
 
 fn write_store(out: &mut impl Write, store: &Store) -> Result<()> {
     writeln!(out, "Total runs: {}", store.runs())?;
+    for name in &store.tests {
+        writeln!(out, "Test: {:?}", String::from_utf8_lossy(name))?;
+    }
     for (image, runs) in store.images() {
         writeln!(out, "Image: {}", printable(&image.path))?;
         writeln!(

@@ -1,6 +1,6 @@
 //! Collects what a store says of its images and their runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -12,6 +12,7 @@ use super::view::hexadecimal;
 pub struct Store {
     has_builds: bool,
     images: BTreeMap<Image, Runs>,
+    pub tests: BTreeSet<Vec<u8>>,
 }
 
 /// An executable or library.
@@ -57,6 +58,7 @@ impl Store {
             path: run.image.clone(),
             build_id: profile.binary_ids().first().map(|id| hexadecimal(id)),
         };
+        self.tests.extend(run.tests.iter().cloned());
         let runs = self.images.entry(image).or_default();
         runs.count += 1;
         if !run.ended_normally() {
