@@ -30,6 +30,8 @@
 //! | counters to the counts of regions | | `evaluate` |
 //! | regions to segments, lines and branches | [`Coverage`] | `view`, `model` |
 //! | those to lcov or JSON | | `export` |
+//!
+//! [`Index`] takes the place of the last four steps for many small profiles, such as one for each test.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -39,6 +41,7 @@ mod decode;
 mod error;
 mod evaluate;
 mod export;
+mod index;
 mod mapping;
 mod matching;
 mod model;
@@ -47,9 +50,11 @@ mod view;
 
 pub use binary::Binary;
 pub use error::BinaryError;
+pub use index::{Definition, FunctionId, Index};
 pub use instrlower_profdata::demangle;
 pub use mapping::Mapping;
 pub use model::{
     Branch, Coverage, File, Function, Line, Mismatch, Position, Segment, Summary, Tally,
 };
 pub use selection::Selection;
+pub use view::LineCounter;

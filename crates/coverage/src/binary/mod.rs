@@ -1,5 +1,6 @@
 //! A file that has a coverage mapping.
 
+mod extract;
 mod sections;
 
 use std::ffi::OsStr;

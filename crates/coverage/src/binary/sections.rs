@@ -10,6 +10,9 @@ use object::{Endianness, FileKind, Object, ObjectSection, ReadCache, ReadRef, el
 use crate::decode::ByteOrder;
 use crate::error::{BinaryError, Cause, Result, damaged_object};
 
+pub(super) const FILE_TABLES: &str = "__llvm_covmap";
+pub(super) const FUNCTIONS: &str = "__llvm_covfun";
+
 /// Places in a file. A relocatable object has a section for each function.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sections {
@@ -98,8 +101,8 @@ impl Sections {
     /// Keeps a section's offset and size, if it is part of the mapping.
     fn note(&mut self, name: &[u8], place: Option<(u64, u64)>, extent: &Range<u64>) -> Result<()> {
         let list = match str::from_utf8(name) {
-            Ok("__llvm_covmap") => &mut self.file_tables,
-            Ok("__llvm_covfun") => &mut self.functions,
+            Ok(FILE_TABLES) => &mut self.file_tables,
+            Ok(FUNCTIONS) => &mut self.functions,
             // With -profile-correlate=binary, the names are in a section that is not loaded.
             Ok(section!(names) | "__llvm_covnames") => &mut self.names,
             _ => return Ok(()),

@@ -5,6 +5,7 @@
 
 mod add;
 mod extents;
+mod holders;
 
 use std::ffi::OsString;
 use std::ops::Range;
@@ -17,6 +18,7 @@ use crate::decode::Body;
 use crate::matching::Matches;
 use crate::{Coverage, Selection, view};
 use extents::Extents;
+pub(crate) use holders::Holders;
 
 type IndexMap<K, V> = indexmap::IndexMap<K, V, RandomState>;
 type IndexSet<K> = indexmap::IndexSet<K, RandomState>;
@@ -133,6 +135,10 @@ impl Mapping {
             *count = count.saturating_add(1);
         }
         move |record| counts[record.name_index as usize] == 1
+    }
+
+    pub(crate) fn source(&self, source: SourceId) -> &Path {
+        Path::new(&self.sources[source.0 as usize])
     }
 
     pub(crate) fn files(&self, record: &Record) -> &[SourceId] {

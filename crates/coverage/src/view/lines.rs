@@ -22,7 +22,7 @@ pub(super) fn tally(segments: &[Segment]) -> Tally {
 }
 
 /// Visits the lines that have code, in runs that have one count.
-fn for_each_run(segments: &[Segment], mut visit: impl FnMut(Range<u32>, u64)) {
+pub(super) fn for_each_run(segments: &[Segment], mut visit: impl FnMut(Range<u32>, u64)) {
     // The count that earlier lines leave in force, and the first line that it applies to.
     let (mut carried, mut from) = (None, 0);
     for on_line in segments.chunk_by(|a, b| a.start.line == b.start.line) {

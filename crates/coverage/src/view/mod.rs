@@ -1,6 +1,7 @@
 //! Regroups counted functions by source file.
 
 mod branches;
+mod line_counter;
 mod lines;
 mod segments;
 mod summary;
@@ -16,7 +17,9 @@ use crate::mapping::{Mapping, Record};
 use crate::matching::Matches;
 use crate::{Coverage, File, Function, Mismatch, Selection};
 use branches::BranchTree;
+pub use line_counter::LineCounter;
 use segments::Flattener;
+pub(crate) use summary::span;
 use summary::{ChosenLines, Definitions};
 
 /// One instantiation of a function, with its counts.
@@ -136,7 +139,7 @@ impl Viewer<'_> {
         let mut definitions = Definitions::default();
         for part in parts.iter().filter(|part| part.file == 0) {
             let Instance { record, counts, .. } = &self.instances[part.instance as usize];
-            let (start, end) = summary::span(counts.body);
+            let (start, end) = span(counts.body);
             if (chosen.as_ref()).is_some_and(|chosen| !chosen.any_in(start.line, end.line)) {
                 continue;
             }

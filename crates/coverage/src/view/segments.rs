@@ -38,6 +38,9 @@ struct Counted {
     kind: RegionKind,
 }
 
+/// Regions that never ran, each once.
+pub(super) struct Outline(Vec<Counted>);
+
 /// Collects regions and flattens them. It is meant to be used again, to save allocations.
 #[derive(Default)]
 pub(super) struct Flattener {
@@ -71,6 +74,23 @@ impl Flattener {
                 .or_default();
             *sum = sum.saturating_add(it.count);
         }
+    }
+
+    /// Takes the regions that were added, which have no counts. `next_line` is one that follows them, if
+    /// their file has more regions: an empty region is flattened in another way if it is the very last.
+    pub fn take_outline(&mut self, next_line: Option<u32>) -> Outline {
+        self.regions.extend(next_line.map(|line| Counted {
+            start: Place::of(Position { line, column: 1 }),
+            end: Place::of(Position { line, column: 2 }),
+            count: 0,
+            kind: RegionKind::Skipped,
+        }));
+        self.add_up_repeats();
+        Outline(std::mem::take(&mut self.regions))
+    }
+
+    pub fn add_outline(&mut self, outline: &Outline) {
+        self.regions.extend(&outline.0);
     }
 
     /// The segments of the regions that were added since the last call.

@@ -10,7 +10,7 @@ use crate::evaluate::Evaluated;
 use crate::{File, Position, Summary, Tally};
 
 /// Where a function begins and ends. rustc gives it no region that holds all the others.
-pub(super) fn span(body: &Body) -> (Position, Position) {
+pub(crate) fn span(body: &Body) -> (Position, Position) {
     let first = &body.regions[0];
     let own = body.regions[body.files[0].regions()].iter();
     let ends = own.map(|region| region.end);

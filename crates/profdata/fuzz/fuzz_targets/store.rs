@@ -12,6 +12,7 @@ mod seal;
 use std::{env, fs, process};
 
 use instrlower_format::store::run;
+use instrlower_profdata::Reader;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let is_magic = |word: &[u8]| word == run::MAGIC.to_le_bytes();
@@ -25,6 +26,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let directory = env::temp_dir().join(format!("instrlower-fuzz-{}", process::id()));
     let run = seal::write_pair(&directory, &build, &run);
     invariants::check_input(|reader| reader.read_path(&run).ok());
+    if let Ok(by_test) = Reader::default().read_by_test(&run) {
+        by_test.profile_of(|_| true);
+        (by_test.tests()).for_each(|test| test.for_each_function(|_, _, _| {}));
+    }
     fs::remove_dir_all(directory).unwrap();
     if build.starts_with(&instrlower_format::store::build::MAGIC.to_le_bytes()) {
         invariants::check(&build);

@@ -148,7 +148,7 @@ fn a_run_that_contradicts_itself_or_its_build_is_refused() {
             "truncated",
         ),
         (block(&|it| it.contents_offset = u64::MAX), "past the end"),
-        (block(&|it| it.kind = 5), "unknown kind, 5"),
+        (block(&|it| it.kind = 6), "unknown kind, 6"),
         (
             block(&|it| it.state = Checked::encode(1 << 20)),
             "damaged state",
