@@ -66,6 +66,9 @@ pub struct CovOptions {
     /// Add to the counts of earlier runs, instead of starting afresh
     #[arg(long)]
     pub append: bool,
+    /// Keep each test's counts apart, under ctest, cargo test and nextest
+    #[arg(long)]
+    pub per_test: bool,
     #[command(flatten)]
     pub directory: DirectoryArg,
     #[command(flatten)]

@@ -11,7 +11,7 @@ use crate::args::{CovOptions, DirectoryArg};
 use crate::data::Data;
 use crate::job::Job;
 use crate::report::Request;
-use crate::session::Session;
+use crate::session::{Recording, Session};
 use crate::{environment, shell};
 
 /// The report is of the files under `root`, or else under the working directory.
@@ -19,7 +19,11 @@ pub fn run(options: &CovOptions, command: &[OsString], root: Option<PathBuf>) ->
     // A mistake in the options should not wait for a long build to end.
     let request = Request::new(&options.report, root)?;
     let data = Data::create(&options.directory)?;
-    let session = Session::run(&data, Job::Coverage, options.append, command)?;
+    let recording = Recording {
+        append: options.append,
+        per_test: options.per_test,
+    };
+    let session = Session::run(&data, Job::Coverage, recording, command)?;
     session.end(request.report_recorded(&data, &[]))
 }
 

@@ -6,6 +6,8 @@
 //! | `bin/` | The compiler wrappers, which build systems remember |
 //! | `cargo/` | [What Cargo builds](crate::rust) for each job |
 //! | `store/`, `training/` | The counts for coverage and for PGO: a store, and `raw/` for programs that do not find or support it |
+//! | `runners/` | [What test runners need, and the tests that they know](crate::runners) |
+//! | `include/` | The headers with which a program names its own tests |
 //! | `pgo.profdata` | The last training's profile |
 //! | `optimising/` | The profile that `pgo use` compiles with |
 //! | `releases/JOB` | The LLVM release that the job's profile is written for |
@@ -40,6 +42,11 @@ pub enum Note {
     Object,
     /// A source that was compiled for coverage, but only to bitcode. It stays noted too.
     Bitcode,
+    /// A build script's executable, which may run the code of crates that have counters. It stays
+    /// noted too.
+    BuildScript,
+    /// A build directory of CMake's whose tests have been given names. It stays noted too.
+    CMakeBuild,
     /// An input of a link that is left from a build of another kind.
     Stale,
     /// A binary for a target that has no runtime.
@@ -240,6 +247,10 @@ impl Data {
 
     fn note_of(&self, kind: Note, file: &Path) -> PathBuf {
         (self.notes_of(kind)).join(digest(file.as_os_str().as_bytes()))
+    }
+
+    pub fn has_note(&self, kind: Note, file: &Path) -> bool {
+        self.note_of(kind, file).is_symlink()
     }
 
     pub fn forget_one(&self, kind: Note, file: &Path) -> Result<()> {

@@ -5,6 +5,7 @@
 //! | The command line, and a module for each command | `args`, `cov`, `pgo`, `completions` |
 //! | What a command's environment needs, and the compiler wrappers that it names | `environment`, `clang`, `rust`, `install` |
 //! | Running it | `session`, `child` |
+//! | Naming its tests, and choosing among them | `runners` |
 //! | What the wrappers and the programs leave | `data`, `counts` |
 //! | Reports | `report` |
 //!
@@ -26,6 +27,7 @@ mod message;
 mod output;
 mod pgo;
 mod report;
+mod runners;
 mod rust;
 mod session;
 mod shell;

@@ -14,7 +14,7 @@ use crate::args::{TrainArgs, UseArgs};
 use crate::counts::Counts;
 use crate::data::{self, Data, Note};
 use crate::job::Job;
-use crate::session::{self, Session};
+use crate::session::{self, Recording, Session};
 use crate::{message, output};
 
 /// The last training's profile. `pgo use` compiles with a copy, since it may be given another.
@@ -24,7 +24,11 @@ const PROVEN: &str = "optimising/proven";
 
 pub fn train(args: &TrainArgs) -> Result<ExitCode> {
     let data = Data::create(&args.directory)?;
-    let session = Session::run(&data, Job::Training, args.append, &args.command.words)?;
+    let recording = Recording {
+        append: args.append,
+        per_test: false,
+    };
+    let session = Session::run(&data, Job::Training, recording, &args.command.words)?;
     session::mention_notes(&data, Job::Training);
     session.end(write_profile(&data, args.profdata.as_deref()))
 }
@@ -67,7 +71,12 @@ pub fn optimise(args: &UseArgs) -> Result<ExitCode> {
     let profile = fs::read(&path)?;
     check_profile(&profile).with_context(|| path.display().to_string())?;
     data.update(&data.profile(), &profile, 0o644)?;
-    let session = Session::run(&data, Job::Optimising, false, &args.command.words)?;
+    let session = Session::run(
+        &data,
+        Job::Optimising,
+        Recording::default(),
+        &args.command.words,
+    )?;
     session::mention_notes(&data, Job::Optimising);
     let outcome = match session.has_failed() {
         true => Ok(()),

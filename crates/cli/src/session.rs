@@ -10,7 +10,7 @@ use anyhow::Result;
 use crate::child::Ready;
 use crate::data::{Data, Note};
 use crate::job::{self, Job};
-use crate::{environment, message, rust};
+use crate::{environment, message, runners, rust};
 
 /// Why a build may not have called our compilers, and what to do about it.
 pub fn why_nothing_was_built(data: &Data) -> &'static str {
@@ -47,6 +47,15 @@ pub fn mention_notes(data: &Data, job: Job) {
     }
 }
 
+/// How a command's counts are kept.
+#[derive(Clone, Copy, Default)]
+pub struct Recording {
+    /// The job's earlier counts stay.
+    pub append: bool,
+    /// Test runners give each test's counts its name.
+    pub per_test: bool,
+}
+
 /// A command that has ended.
 pub struct Session {
     status: u8,
@@ -55,7 +64,8 @@ pub struct Session {
 
 impl Session {
     /// Deletes the job's earlier counts, unless `append`, once the command is sure to start.
-    pub fn run(data: &Data, job: Job, append: bool, command: &[OsString]) -> Result<Self> {
+    pub fn run(data: &Data, job: Job, recording: Recording, command: &[OsString]) -> Result<Self> {
+        let Recording { append, per_test } = recording;
         let lock = data.lock(append)?;
         let command = Ready::new(command, environment::prepare(data, job, command)?)?;
         if !append {
@@ -77,6 +87,10 @@ impl Session {
         }
         if job == Job::Coverage && !append {
             rust::units::set_aside(data)?;
+            runners::forget(data)?;
+        }
+        if per_test {
+            runners::start(data)?;
         }
         // File times come from a coarser clock than the system's.
         let start = lock.metadata()?.modified()?;

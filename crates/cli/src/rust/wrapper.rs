@@ -142,6 +142,12 @@ impl Wrapper {
                 // If it uses a crate that has counters, our runtime needs LLVM's. If not, this does nothing.
                 command.arg("-Clink-arg=-Wl,-u,__llvm_profile_runtime");
             }
+            if invocation.is_build_script()
+                && invocation.is_cargos_build()
+                && self.job == Job::Coverage
+            {
+                self.data.note(Note::BuildScript, &invocation.stem())?;
+            }
             return replace_process(command.args(arguments));
         }
         let (data, rustc) = (&self.data, &programs[programs.len() - 1..]);
