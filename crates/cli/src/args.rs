@@ -3,9 +3,12 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueHint};
 
 use crate::clang::Wrapper;
+use crate::per_test::who::Place;
+use crate::runners::Format;
 
 /// Coverage and PGO for unmodified C, C++ and Rust projects.
 #[derive(Parser)]
@@ -22,6 +25,10 @@ pub enum Command {
     Cov(CovArgs),
     /// Report again from the last run, or on any LLVM profile
     Report(ReportArgs),
+    /// List the tests that ran a line or a function
+    Who(WhoArgs),
+    /// List the tests that changes to the sources may affect
+    Affected(AffectedArgs),
     /// Optimise a program by a profile of its own runs
     #[command(subcommand)]
     Pgo(Pgo),
@@ -93,8 +100,46 @@ pub struct ReportArgs {
     /// An executable, library or object to report on, in place of those that the last run built
     #[arg(long, value_name = "BINARY")]
     pub object: Vec<PathBuf>,
+    /// Count only the tests with such a name
+    #[arg(long, value_name = "GLOB", allow_hyphen_values = true)]
+    pub test: Vec<OsString>,
     #[command(flatten)]
     pub options: ReportOptions,
+}
+
+#[derive(Args)]
+pub struct WhoArgs {
+    /// Lines of a source file, as it was when the tests ran
+    #[arg(value_name = "FILE:LINE[-LINE]", value_hint = ValueHint::FilePath)]
+    #[arg(required_unless_present = "function", conflicts_with = "function")]
+    #[arg(value_parser = OsStringValueParser::new().try_map(Place::parse))]
+    pub place: Option<Place>,
+    /// A function's symbol, or its name with any number of the scopes around it
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
+    /// After each name and a tab, say how often
+    #[arg(long)]
+    pub counts: bool,
+    #[command(flatten)]
+    pub directory: DirectoryArg,
+}
+
+#[derive(Args)]
+pub struct AffectedArgs {
+    /// Take the changes since this git revision too, and not only those since the tests ran
+    #[arg(value_name = "REV")]
+    pub revision: Option<String>,
+    /// Print this runner's filter in place of the names
+    #[arg(long, value_name = "RUNNER")]
+    pub format: Option<Format>,
+    /// Give each test's reason, on standard error
+    #[arg(long)]
+    pub explain: bool,
+    /// Files whose changes matter to no test, such as '*.md'
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+    #[command(flatten)]
+    pub directory: DirectoryArg,
 }
 
 #[derive(Args)]

@@ -1,22 +1,63 @@
 //! Adds up what programs have counted.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::slice;
 
-use anyhow::{Result, bail};
-use instrlower_profdata::{Input, MergeOptions, Merged, Merger, Profile, Reader, Target};
+use anyhow::{Result, bail, ensure};
+use instrlower_coverage::Binary;
+use instrlower_profdata::{
+    Input, MergeOptions, Merged, Merger, Profile, ReadError, Reader, Target,
+};
 
 use crate::clang::is_probe;
 use crate::data::Data;
 use crate::job::Job;
 use crate::message;
+use crate::per_test::{NO_TESTS, TestFilter};
 use crate::rust::{is_build_script, is_macro};
+
+/// Tells the builds of executables and libraries apart.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum BuildKey {
+    Id(Vec<u8>),
+    /// For one that has no build ID.
+    Path(PathBuf),
+}
+
+impl BuildKey {
+    /// `image` is where it was when it ran.
+    pub fn of(profile: &Profile, image: Option<&Path>) -> Self {
+        match profile.binary_ids().first() {
+            Some(id) if !id.is_empty() => Self::Id(id.clone()),
+            _ => Self::Path(image.map(Path::to_owned).unwrap_or_default()),
+        }
+    }
+
+    pub fn of_binary(binary: &Binary) -> Self {
+        (binary.build_id()).map_or_else(
+            || Self::Path(binary.path().into()),
+            |id| Self::Id(id.into()),
+        )
+    }
+
+    pub fn to_text(&self) -> OsString {
+        match self {
+            Self::Id(id) => String::from_iter(id.iter().map(|byte| format!("{byte:02x}"))).into(),
+            Self::Path(path) => path.into(),
+        }
+    }
+}
+
+/// Whether a file of the data directory is a store's run.
+pub fn is_run_file(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "run")
+}
 
 /// What the runs of one build of an executable or library have counted.
 pub struct Image {
-    /// Empty if it has none.
-    pub build_id: Vec<u8>,
+    pub key: BuildKey,
     /// Where it was when it ran, if that is known.
     pub paths: BTreeSet<PathBuf>,
     /// Only the functions that ran.
@@ -29,6 +70,8 @@ pub struct Runs {
     pub all: usize,
     pub abrupt: usize,
     pub unreadable: usize,
+    /// The names of the tests that they counted for.
+    pub tests: BTreeSet<Vec<u8>>,
 }
 
 pub struct Counts {
@@ -40,14 +83,14 @@ pub struct Counts {
 
 /// The runs of one image, while they are being added up.
 struct Group {
-    key: (Vec<u8>, Option<PathBuf>),
+    key: BuildKey,
     paths: BTreeSet<PathBuf>,
     merger: Merger,
 }
 
 impl Counts {
     /// What a command has left in the data directory. A bad file is named and left out.
-    pub fn recorded(data: &Data, job: Job) -> Result<Self> {
+    pub fn recorded(data: &Data, job: Job, tests: Option<&TestFilter>) -> Result<Self> {
         let directory = &data.counts(job);
         let mut of_other_job = BTreeSet::new();
         let inputs = Input::new(directory).discover(|_| true).unwrap_or_default();
@@ -62,7 +105,7 @@ impl Counts {
             )?;
             counts.retain_executed();
             images.push(Image {
-                build_id: group.key.0,
+                key: group.key,
                 paths: group.paths,
                 counts,
             });
@@ -70,9 +113,9 @@ impl Counts {
         };
         // Files come in the order of their names, which begin with their build.
         let mut open: Option<Group> = None;
-        for loaded in Reader::default().read_all(inputs, 0)? {
-            let name = loaded.input.path.to_string_lossy();
-            let Ok(profiles) = loaded.profiles.inspect_err(|error| {
+        for (file, profiles) in read(inputs, tests)? {
+            let name = file.to_string_lossy();
+            let Ok(profiles) = profiles.inspect_err(|error| {
                 message::warning(format_args!("{name}: {error}; its counts are left out"));
                 runs.unreadable += 1;
             }) else {
@@ -86,12 +129,11 @@ impl Counts {
                     continue;
                 }
                 if profile.kind().is_frontend_instrumentation() != (job == Job::Coverage) {
-                    of_other_job.insert(path.unwrap_or_else(|| loaded.input.path.clone()));
+                    of_other_job.insert(path.unwrap_or_else(|| file.clone()));
                     continue;
                 }
-                runs.add(profile);
-                let id = profile.binary_ids().first().cloned().unwrap_or_default();
-                let key = (id.clone(), path.clone().filter(|_| id.is_empty()));
+                runs.add(profile, tests);
+                let key = BuildKey::of(profile, path.as_deref());
                 open.take_if(|group| group.key != key)
                     .map(&mut close)
                     .transpose()?;
@@ -141,18 +183,21 @@ impl Counts {
     }
 
     /// Profiles of any format, and directories of them. Returns the images that stores name too.
-    pub fn from_files(paths: &[PathBuf]) -> Result<(Self, BTreeSet<PathBuf>)> {
+    pub fn from_files(
+        paths: &[PathBuf],
+        tests: Option<&TestFilter>,
+    ) -> Result<(Self, BTreeSet<PathBuf>)> {
         let mut inputs = Vec::new();
         for path in paths {
             inputs.extend(Input::new(path).discover(|_| true)?);
         }
         let (mut total, mut images, mut runs) = (merger(), BTreeSet::new(), Runs::default());
         let mut is_empty = true;
-        for loaded in Reader::default().read_all(inputs, 0)? {
-            let name = loaded.input.path.to_string_lossy();
-            let profiles = match loaded.profiles {
+        for (file, profiles) in read(inputs, tests)? {
+            let name = file.to_string_lossy();
+            let profiles = match profiles {
                 Ok(profiles) => profiles,
-                Err(error) if paths.contains(&loaded.input.path) => bail!("{name}: {error}"),
+                Err(error) if paths.contains(&file) => bail!("{name}: {error}"),
                 Err(error) => {
                     message::warning(format_args!("{name}: {error}; it is left out"));
                     runs.unreadable += 1;
@@ -160,12 +205,13 @@ impl Counts {
                 }
             };
             for profile in profiles.iter().filter(|it| it.run().is_some()) {
-                runs.add(profile);
+                runs.add(profile, tests);
                 images.extend(profile.run().map(|run| run.image.clone()));
             }
             total.add(&name, &profiles, 1)?;
             is_empty = false;
         }
+        ensure!(!is_empty || tests.is_none(), NO_TESTS);
         if is_empty {
             bail!(
                 "there is no profile in {}",
@@ -195,7 +241,12 @@ impl Counts {
 }
 
 impl Runs {
-    fn add(&mut self, profile: &Profile) {
+    fn add(&mut self, profile: &Profile, filter: Option<&TestFilter>) {
+        let tests = profile.run().map_or(&[][..], |run| &run.tests);
+        self.tests.extend(tests.iter().cloned());
+        if filter.is_some_and(|it| !tests.iter().any(|test| it.matches(Some(test), None))) {
+            return;
+        }
         self.all += 1;
         self.abrupt += usize::from(profile.run().is_some_and(|run| match is_macro(&run.image) {
             // rustc forks to run the linker, and no macro is running then.
@@ -203,6 +254,25 @@ impl Runs {
             false => !run.ended_normally(),
         }));
     }
+}
+
+/// Each input's path and profiles.
+type Loaded<'a> = Box<dyn Iterator<Item = (PathBuf, Result<Vec<Profile>, ReadError>)> + 'a>;
+
+/// With a filter, only a store's runs are read, since no other profile has tests' names.
+fn read(inputs: Vec<Input>, filter: Option<&TestFilter>) -> Result<Loaded<'_>> {
+    let reader = Reader::default();
+    let Some(filter) = filter else {
+        let all = reader.read_all(inputs, 0)?;
+        return Ok(Box::new(all.map(|it| (it.input.path, it.profiles))));
+    };
+    let runs = inputs.into_iter().filter(|input| is_run_file(&input.path));
+    Ok(Box::new(runs.map(move |Input { path, .. }| {
+        let run = reader.read_by_test(&path);
+        let profile =
+            run.map(|run| vec![run.profile_of(|it| filter.matches(it.name(), it.outer()))]);
+        (path, profile)
+    })))
 }
 
 fn merger() -> Merger {

@@ -8,11 +8,12 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::args::{CovOptions, DirectoryArg};
+use crate::counts::Counts;
 use crate::data::Data;
 use crate::job::Job;
 use crate::report::Request;
 use crate::session::{Recording, Session};
-use crate::{environment, shell};
+use crate::{environment, per_test, shell};
 
 /// The report is of the files under `root`, or else under the working directory.
 pub fn run(options: &CovOptions, command: &[OsString], root: Option<PathBuf>) -> Result<ExitCode> {
@@ -24,7 +25,12 @@ pub fn run(options: &CovOptions, command: &[OsString], root: Option<PathBuf>) ->
         per_test: options.per_test,
     };
     let session = Session::run(&data, Job::Coverage, recording, command)?;
-    session.end(request.report_recorded(&data, &[]))
+    session.end(
+        Counts::recorded(&data, Job::Coverage, None).and_then(|counts| {
+            let reported = request.report_recorded(&data, &counts, &[]);
+            reported.and(per_test::after_command(&data, &counts, options.per_test))
+        }),
+    )
 }
 
 pub fn print_environment(directory: &DirectoryArg) -> Result<ExitCode> {

@@ -8,6 +8,7 @@
 //! | `store/`, `training/` | The counts for coverage and for PGO: a store, and `raw/` for programs that do not find or support it |
 //! | `runners/` | [What test runners need, and the tests that they know](crate::runners) |
 //! | `include/` | The headers with which a program names its own tests |
+//! | `snapshot/` | [The sources and binaries](crate::per_test) as they were when the tests ran |
 //! | `pgo.profdata` | The last training's profile |
 //! | `optimising/` | The profile that `pgo use` compiles with |
 //! | `releases/JOB` | The LLVM release that the job's profile is written for |
@@ -47,6 +48,10 @@ pub enum Note {
     BuildScript,
     /// A build directory of CMake's whose tests have been given names. It stays noted too.
     CMakeBuild,
+    /// An executable or library that has counted under `cov`. It stays noted too.
+    Ran,
+    /// A file or directory that a report was written to. It stays noted too.
+    Report,
     /// An input of a link that is left from a build of another kind.
     Stale,
     /// A binary for a target that has no runtime.
@@ -185,6 +190,11 @@ impl Data {
             );
         }
         Ok(file)
+    }
+
+    /// When the last command took the lock.
+    pub fn last_start(&self) -> Option<SystemTime> {
+        date(&self.path("lock"))
     }
 
     pub fn delete_counts(&self, job: Job) -> Result<()> {

@@ -7,7 +7,8 @@
 //! | Running it | `session`, `child` |
 //! | Naming its tests, and choosing among them | `runners` |
 //! | What the wrappers and the programs leave | `data`, `counts` |
-//! | Reports | `report` |
+//! | Reports, and questions about tests | `report`, `per_test` |
+//! | What those know of source code | `source`, `function_name`, `git` |
 //!
 //! This library has no interface for other programs.
 
@@ -21,16 +22,20 @@ mod counts;
 mod cov;
 mod data;
 mod environment;
+mod function_name;
+mod git;
 mod install;
 mod job;
 mod message;
 mod output;
+mod per_test;
 mod pgo;
 mod report;
 mod runners;
 mod rust;
 mod session;
 mod shell;
+mod source;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
@@ -67,6 +72,8 @@ fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
     match Cli::parse_from(arguments).command {
         Command::Cov(args) => cov::run(&args.options, &args.command.words, None),
         Command::Report(args) => report::run(&args).map(|()| ExitCode::SUCCESS),
+        Command::Who(args) => per_test::who::run(&args).map(|()| ExitCode::SUCCESS),
+        Command::Affected(args) => per_test::affected::run(&args).map(|()| ExitCode::SUCCESS),
         Command::Pgo(Pgo::Train(args)) => pgo::train(&args),
         Command::Pgo(Pgo::Use(args)) => pgo::optimise(&args),
         Command::Env(directory) => cov::print_environment(&directory),

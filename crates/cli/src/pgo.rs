@@ -34,7 +34,7 @@ pub fn train(args: &TrainArgs) -> Result<ExitCode> {
 }
 
 fn write_profile(data: &Data, copy: Option<&Path>) -> Result<()> {
-    let counts = Counts::recorded(data, Job::Training)?;
+    let counts = Counts::recorded(data, Job::Training, None)?;
     ensure!(
         counts.runs.all > 0,
         "no program that was built for training ran, so no profile was written.\n\

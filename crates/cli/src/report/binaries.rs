@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use instrlower_coverage::{Binary, BinaryError, Mapping};
 
-use crate::counts::Image;
+use crate::counts::{BuildKey, Image};
 
 #[derive(Default)]
 pub struct Binaries {
@@ -18,10 +18,7 @@ pub struct Binaries {
 }
 
 pub fn is_build_of(binary: &Binary, image: &Image) -> bool {
-    match binary.build_id() {
-        Some(id) => id == image.build_id,
-        None => image.build_id.is_empty() && image.paths.contains(binary.path()),
-    }
+    BuildKey::of_binary(binary) == image.key
 }
 
 /// The runs of this very build, or else those of an earlier one at its path.
@@ -52,6 +49,12 @@ impl Binaries {
         self.sources
             .extend(self.mapping.sources().skip(known).map(Path::to_owned));
         Ok(())
+    }
+
+    /// The number of the binary that has the runs of a build.
+    pub fn of_build(&self, images: &[Image], build: &BuildKey) -> Option<usize> {
+        let has_build = |image: &Option<usize>| image.is_some_and(|it| images[it].key == *build);
+        self.images.iter().position(has_build)
     }
 
     /// Those that the user names. Each must be readable.

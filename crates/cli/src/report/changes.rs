@@ -5,11 +5,11 @@ use std::ffi::OsStr;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow};
 
 use super::files::Files;
+use crate::git;
 
 const EVERY_LINE: Range<u32> = 0..u32::MAX;
 
@@ -38,20 +38,9 @@ impl Changes {
 
 impl Revision {
     pub fn find(name: &OsStr) -> Result<Self> {
-        let top = git(Path::new("."), "rev-parse --show-toplevel", &[])
-            .context("--diff needs a git work tree")?;
-        let work_tree = PathBuf::from(OsStr::from_bytes(top.strip_suffix(b"\n").unwrap_or(&top)));
+        let work_tree = git::top(Path::new(".")).context("--diff needs a git work tree")?;
         let name = name.to_string_lossy().into_owned();
-        let wanted = format!("{name}^{{commit}}");
-        let commit = git(
-            &work_tree,
-            "rev-parse --verify --end-of-options",
-            &[wanted.as_ref()],
-        )
-        .with_context(|| {
-            format!("--diff {name} is no commit here; a shallow clone must fetch it first")
-        })?;
-        let commit = String::from_utf8(commit)?.trim().to_owned();
+        let commit = git::commit(&work_tree, &name).map_err(|it| anyhow!("--diff {it:#}"))?;
         Ok(Self {
             name,
             commit,
@@ -62,11 +51,11 @@ impl Revision {
     /// Compares the revision with the working tree. A file that git neither tracks nor ignores is all new.
     pub fn changes(&self, sources: &HashSet<&Path>, files: &Files) -> Result<Changes> {
         let diff = format!(
-            "diff {} --find-renames --no-ext-diff --no-textconv --no-color",
+            "--literal-pathspecs diff {} --find-renames --no-ext-diff --no-textconv --no-color",
             self.commit
         );
-        let listing = git(&self.work_tree, &format!("{diff} --name-status -z --"), &[])?;
-        let mut fields = names(&listing);
+        let listing = git::run(&self.work_tree, &format!("{diff} --name-status -z --"), &[])?;
+        let mut fields = git::names(&listing);
         // A renamed file has its old name and then its new one.
         let mut changed = HashMap::new();
         while let Some(status) = fields.next() {
@@ -82,12 +71,12 @@ impl Revision {
                     .map(|new| (self.work_tree.join(new), names.clone())),
             );
         }
-        let listing = git(
+        let listing = git::run(
             &self.work_tree,
             "ls-files -z --others --exclude-standard",
             &[],
         )?;
-        let untracked: HashSet<_> = names(&listing)
+        let untracked: HashSet<_> = git::names(&listing)
             .map(|name| self.work_tree.join(name))
             .collect();
 
@@ -113,7 +102,7 @@ impl Revision {
             if untracked.contains(&path) {
                 changes.insert(source.to_owned(), vec![EVERY_LINE]);
             } else if let Some(names) = changed.get(&path) {
-                let patch = git(&self.work_tree, &patch, names)?;
+                let patch = git::run(&self.work_tree, &patch, names)?;
                 let lines = String::from_utf8_lossy(&patch)
                     .lines()
                     .filter_map(new_lines)
@@ -128,13 +117,6 @@ impl Revision {
     }
 }
 
-fn names(listing: &[u8]) -> impl Iterator<Item = &OsStr> {
-    listing
-        .split(|&byte| byte == 0)
-        .filter(|it| !it.is_empty())
-        .map(OsStr::from_bytes)
-}
-
 /// Reads the header of a hunk, such as `@@ -3 +4,2 @@`.
 fn new_lines(line: &str) -> Option<Range<u32>> {
     let new = line
@@ -145,20 +127,4 @@ fn new_lines(line: &str) -> Option<Range<u32>> {
     let (first, count) = new.split_once(',').unwrap_or((new, "1"));
     let first: u32 = first.parse().ok()?;
     Some(first..first.checked_add(count.parse().ok()?)?)
-}
-
-/// `options` are split at spaces, and `operands` are not.
-fn git(directory: &Path, options: &str, operands: &[&OsStr]) -> Result<Vec<u8>> {
-    let mut git = Command::new("git");
-    git.current_dir(directory).env_remove("GIT_DIFF_OPTS");
-    git.arg("--literal-pathspecs")
-        .args(options.split(' '))
-        .args(operands);
-    let output = git.output().context("cannot run git")?;
-    ensure!(
-        output.status.success(),
-        "git: {}",
-        String::from_utf8_lossy(&output.stderr).trim()
-    );
-    Ok(output.stdout)
 }

@@ -78,9 +78,12 @@ impl Files {
         }
     }
 
+    pub fn is_excluded(&self, source: &Path) -> bool {
+        self.exclude.iter().any(|glob| self.matches(glob, source))
+    }
+
     pub fn shows(&self, source: &Path, data: Option<&Data>) -> bool {
-        self.is_included(source, data)
-            && !self.exclude.iter().any(|glob| self.matches(glob, source))
+        self.is_included(source, data) && !self.is_excluded(source)
     }
 
     /// The sources that are shown. It is an error if there is none.

@@ -17,23 +17,28 @@ use instrlower_coverage::{Coverage, Selection, Tally};
 
 use crate::args::{ReportArgs, ReportOptions};
 use crate::counts::Counts;
-use crate::data::Data;
+use crate::data::{Data, Note};
 use crate::job::Job;
+use crate::per_test::{LineTests, TestFilter};
 use crate::session;
 use crate::{message, output};
 use binaries::Binaries;
 use changes::Revision;
-use files::Files;
+pub use files::Files;
 use remarks::Remarks;
 
 pub fn run(args: &ReportArgs) -> Result<()> {
-    let request = Request::new(&args.options, None)?;
+    let request = Request {
+        tests: TestFilter::new(&args.test),
+        ..Request::new(&args.options, None)?
+    };
     if args.profile.is_empty() {
         let data = Data::find(&args.directory)
             .context("run `instrlower cov -- COMMAND` first, or give --profile and --object")?;
-        return request.report_recorded(&data, &args.object);
+        let counts = Counts::recorded(&data, Job::Coverage, request.tests.as_ref())?;
+        return request.report_recorded(&data, &counts, &args.object);
     }
-    let (counts, images) = Counts::from_files(&args.profile)?;
+    let (counts, images) = Counts::from_files(&args.profile, request.tests.as_ref())?;
     let images = Vec::from_iter(images.into_iter().filter(|path| path.is_file()));
     let objects = if args.object.is_empty() {
         &images
@@ -44,12 +49,14 @@ pub fn run(args: &ReportArgs) -> Result<()> {
         !objects.is_empty(),
         "name each executable and library that was profiled with --object"
     );
-    request.report(
-        &counts,
-        Binaries::named(objects, &[])?,
-        None,
-        Remarks::default(),
-    )
+    let binaries = Binaries::named(objects, &[])?;
+    request.report(&counts, binaries, None, request.first_remarks(&counts)?)
+}
+
+/// The binaries and objects of a report on the last run and the files under `root`.
+pub fn recorded_binaries(data: &Data, counts: &Counts, root: &Path) -> Result<Vec<PathBuf>> {
+    let files = Files::new(&[], &[], Some(root.into()))?;
+    Ok(search::find(data, &counts.images, &files, &mut Remarks::default()).paths)
 }
 
 /// Options that have been checked.
@@ -57,6 +64,7 @@ pub struct Request<'a> {
     options: &'a ReportOptions,
     files: Files,
     revision: Option<Revision>,
+    tests: Option<TestFilter>,
 }
 
 impl<'a> Request<'a> {
@@ -66,6 +74,7 @@ impl<'a> Request<'a> {
             options,
             files: Files::new(&options.include, &options.exclude, root)?,
             revision: options.diff.as_deref().map(Revision::find).transpose()?,
+            tests: None,
         };
         let (to_stdout, to_files): (Vec<_>, Vec<_>) = request
             .outputs()
@@ -94,10 +103,22 @@ impl<'a> Request<'a> {
             .filter_map(Option::as_deref)
     }
 
-    /// Reports on the data directory's counts, and on its binaries unless `objects` names some.
-    pub fn report_recorded(&self, data: &Data, objects: &[PathBuf]) -> Result<()> {
-        let counts = Counts::recorded(data, Job::Coverage)?;
+    fn first_remarks(&self, counts: &Counts) -> Result<Remarks> {
         let mut remarks = Remarks::default();
+        if let Some(tests) = &self.tests {
+            remarks.note(tests.describe(&counts.runs.tests)?);
+        }
+        Ok(remarks)
+    }
+
+    /// Reports on the data directory's counts, and on its binaries unless `objects` names some.
+    pub fn report_recorded(&self, data: &Data, counts: &Counts, objects: &[PathBuf]) -> Result<()> {
+        let mut remarks = self.first_remarks(counts)?;
+        let files = self.outputs().filter(|it| !output::is_standard_output(it));
+        for output in files.chain(self.options.html.as_deref()) {
+            // A report needs no right to write there.
+            let _ = data.note(Note::Report, output);
+        }
         let binaries = match objects {
             [] => search::find(data, &counts.images, &self.files, &mut remarks),
             _ => Binaries::named(objects, &counts.images)?,
@@ -118,7 +139,7 @@ impl<'a> Request<'a> {
             "there is nothing to report, since no program was built for coverage.\n{}",
             session::why_nothing_was_built(data)
         );
-        let outcome = self.report(&counts, binaries, Some(data), remarks);
+        let outcome = self.report(counts, binaries, Some(data), remarks);
         session::mention_notes(data, Job::Coverage);
         outcome
     }
@@ -174,7 +195,18 @@ impl<'a> Request<'a> {
             None => binaries.mapping.coverage(profile, &selection),
         };
         remarks.add_findings(&coverage, counts, &self.files);
-        let written = self.write(&coverage, &remarks);
+        let has_tests = self.options.html.is_some() && !counts.runs.tests.is_empty();
+        let read_tests = |data: &Data| {
+            LineTests::read(
+                &data.counts(Job::Coverage),
+                &binaries.mapping,
+                &|build| binaries.of_build(&counts.images, build),
+                selection.file,
+                self.tests.as_ref(),
+            )
+        };
+        let tests = data.filter(|_| has_tests).map(read_tests);
+        let written = self.write(&coverage, &remarks, tests.as_ref());
         remarks.print();
         written?;
         remarks::mention_llvm_tools(counts, &binaries, self.options.profdata.as_deref(), release);
@@ -182,7 +214,12 @@ impl<'a> Request<'a> {
     }
 
     /// An output that fails does not stop the others.
-    fn write(&self, coverage: &Coverage, remarks: &Remarks) -> Result<()> {
+    fn write(
+        &self,
+        coverage: &Coverage,
+        remarks: &Remarks,
+        tests: Option<&LineTests>,
+    ) -> Result<()> {
         let ReportOptions {
             lcov,
             json,
@@ -195,6 +232,7 @@ impl<'a> Request<'a> {
             name: &|source| self.files.name(source),
             notes: &remarks.all(),
             changed_since: self.revision.as_ref().map(|it| it.name.as_str()),
+            tests,
         };
         let outcomes = [
             html.as_ref()

@@ -86,15 +86,14 @@ impl RunByTest {
         (self.portions.iter()).map(move |portion| TestCounts { build, portion })
     }
 
-    /// The run's profile, as if only the tests with these names had run. It has no value profiles or traces.
-    pub fn profile_of(&self, is_wanted: impl Fn(&[u8]) -> bool) -> Profile {
+    /// The run's profile, with only the counts that are wanted. It has no value profiles or traces.
+    pub fn profile_of(&self, is_wanted: impl Fn(TestCounts) -> bool) -> Profile {
         let mut profile = Profile {
             origin: Origin::Run(Box::new(self.run.clone())),
             active: None,
             ..self.build.profile.clone()
         };
-        let is_wanted = |portion: &&Portion| !portion.test.is_empty() && is_wanted(&portion.test);
-        for portion in self.portions.iter().filter(is_wanted) {
+        for TestCounts { portion, .. } in self.tests().filter(|&it| is_wanted(it)) {
             for &(index, count) in &portion.counters {
                 let sum = &mut profile.counters[index];
                 *sum = sum.saturating_add(count).min(most_of(&self.build));

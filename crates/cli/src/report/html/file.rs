@@ -4,9 +4,10 @@ use std::io::{self, Write};
 
 use instrlower_coverage::File;
 
-use super::source::Source;
+use super::line_tests::{self, Sets};
 use super::tree::{Directory, Leaf};
 use super::{INDEX, Page, figures, frame, functions, listing};
+use crate::source::Source;
 
 const KEYS: &str = "<div class=\"misses scripted\"><output id=place></output>\
     <button type=button id=previous aria-keyshortcuts=p>Previous <kbd>p</kbd></button>\
@@ -14,7 +15,9 @@ const KEYS: &str = "<div class=\"misses scripted\"><output id=place></output>\
 
 const LEGEND: &str = "<p class=legend><span class=missed>never ran</span>\
     <span class=partial>ran in part</span><span><mark>code</mark> that never ran</span>\
-    <span><span class=branch><span>T 3</span><em>F 0</em></span> true 3 times, never false</span></p>";
+    <span><span class=branch><span>T 3</span><em>F 0</em></span> true 3 times, never false</span>";
+
+const TESTS_LEGEND: &str = "<span class=scripted>Click a line for its tests</span>";
 
 /// `ancestors` begin with the top of the tree.
 pub fn write(
@@ -43,8 +46,14 @@ pub fn write(
     figures::write_totals(out, &file.summary)?;
     write!(out, "<div class=panes>")?;
     functions::write(out, &file.functions)?;
-    writeln!(out, "<section aria-label=Source>{LEGEND}")?;
-    listing::write(out, file, &source.unwrap_or_default())?;
+    let sets =
+        (page.tests).map(|it| Sets::new(it.files.get(&file.path).map_or(&[], Vec::as_slice)));
+    let more = sets.as_ref().map_or("", |_| TESTS_LEGEND);
+    writeln!(out, "<section aria-label=Source>{LEGEND}{more}</p>")?;
+    listing::write(out, file, &source.unwrap_or_default(), sets.as_ref())?;
+    if sets.is_some() {
+        write!(out, "<script src=../{}></script>", line_tests::SCRIPT)?;
+    }
     write!(out, "</section></div>")?;
     frame::end(out)
 }

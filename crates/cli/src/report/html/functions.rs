@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use instrlower_coverage::Function;
 
 use super::figures::Count;
-use super::names::{abridge, readable};
 use super::text::Text;
+use crate::function_name::{abridge, readable};
 
 pub fn write(out: &mut impl Write, functions: &[Function]) -> io::Result<()> {
     if functions.is_empty() {

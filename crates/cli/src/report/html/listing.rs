@@ -12,9 +12,9 @@ use std::ops::Range;
 use instrlower_coverage::{Branch, File, Segment};
 
 use super::figures::Count;
-use super::highlight::Token;
-use super::source::{Source, SourceLine};
+use super::line_tests::Sets;
 use super::text;
+use crate::source::{Source, SourceLine, Token};
 
 /// Browsers lay out only the blocks that are in view. The style sheet estimates a block's height.
 const LINES_IN_BLOCK: usize = 200;
@@ -22,12 +22,18 @@ const LINES_IN_BLOCK: usize = 200;
 /// Misses are one stop for the keys, unless a covered line or more lines than this lie between them.
 const GAP_WITHIN_STOP: u32 = 8;
 
-pub fn write(out: &mut impl Write, file: &File, source: &Source) -> io::Result<()> {
+pub fn write(
+    out: &mut impl Write,
+    file: &File,
+    source: &Source,
+    tests: Option<&Sets>,
+) -> io::Result<()> {
     let mut numbers = Vec::from_iter(1..=source.line_count());
     let counted = file.lines.iter().map(|line| line.number);
     numbers.extend(counted.filter(|&number| number > source.line_count()));
     let digits = numbers.last().unwrap_or(&0).to_string().len();
-    write!(out, "<div id=source style=\"--digits:{digits}\">")?;
+    let sets = tests.map_or(String::new(), |it| format!(" data-sets=\"{}\"", it.all()));
+    write!(out, "<div id=source style=\"--digits:{digits}\"{sets}>")?;
     let mut last_miss = None;
     for block in numbers.chunks(LINES_IN_BLOCK) {
         writeln!(out, "<div>")?;
@@ -46,6 +52,9 @@ pub fn write(out: &mut impl Write, file: &File, source: &Source) -> io::Result<(
                     let stop = if is_near { "" } else { " stop" };
                     write!(out, " class=\"{}{stop}\"", state.class())?;
                 }
+            }
+            if let Some(set) = tests.and_then(|it| it.of_line(number)) {
+                write!(out, " data-set={set}")?;
             }
             writeln!(out, "><a href=#L{number}>{number}</a>{row}</div>")?;
         }

@@ -4,19 +4,17 @@
 //! |---|---|
 //! | The directory of pages, and which files in it are ours | `site` |
 //! | The index, and its tree of directories | `index`, `tree` |
-//! | A source file's page | `file`, `functions`, `names`, `listing`, `source`, `highlight` |
+//! | A source file's page | `file`, `functions`, `listing`, `line_tests` |
 //! | What all pages share | `frame`, `figures`, `text` |
 
 mod figures;
 mod file;
 mod frame;
 mod functions;
-mod highlight;
 mod index;
+mod line_tests;
 mod listing;
-mod names;
 mod site;
-mod source;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -28,6 +26,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use instrlower_coverage::Coverage;
 
+use crate::per_test::LineTests;
 use site::Site;
 use tree::Directory;
 
@@ -48,6 +47,8 @@ pub struct Page<'a> {
     /// With `--diff`, the revision. `File::lines`, `branches` and `summary` then hold only the
     /// changed lines, while `segments` stay whole.
     pub changed_since: Option<&'a str>,
+    /// If the counts have tests' names.
+    pub tests: Option<&'a LineTests>,
 }
 
 /// Fails if any report in `directory` would replace a file that is not ours. Changes nothing.
@@ -61,10 +62,20 @@ pub fn write(coverage: &Coverage, page: &Page, directory: &Path) -> Result<()> {
     let tree = Directory::of(&coverage.files, &names, page.root);
     let leaves = tree.leaves();
     let site = Site::at(directory);
-    site.check(fixed_names().chain(leaves.iter().map(|(_, leaf)| leaf.page.as_str())))?;
+    let pages = leaves.iter().map(|(_, leaf)| leaf.page.as_str());
+    site.check(
+        fixed_names()
+            .chain(page.tests.map(|_| line_tests::SCRIPT))
+            .chain(pages),
+    )?;
     site.clear()?;
     for (name, text) in ASSETS {
         site.add(name, |out| out.write_all(text.as_bytes()))?;
+    }
+    if let Some(tests) = page.tests {
+        site.add(line_tests::SCRIPT, |out| {
+            line_tests::write_names(out, &tests.names)
+        })?;
     }
     for (ancestors, leaf) in &leaves {
         site.add(&leaf.page, |out| file::write(out, page, ancestors, leaf))?;

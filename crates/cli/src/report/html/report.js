@@ -100,7 +100,40 @@ function showPlace() {
   byId("next").disabled = byId("previous").disabled = total === 0;
 }
 
+// A set of tests is like "0-4,7", by their places among all names.
+function testsOf(row) {
+  const set = byId("source").dataset.sets.split(";")[row.dataset.set];
+  return (set?.split(",") ?? []).flatMap((range) => {
+    const [first, last = first] = range.split("-").map(Number);
+    return globalThis.testNames.slice(first, last + 1);
+  });
+}
+
+// Shows a line's tests under it, or hides them again.
+function toggleTests(row) {
+  const shown = row.querySelector(".tests");
+  if (shown) return shown.remove();
+  const make = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+  const names = testsOf(row);
+  const count = `${number(names.length)} ${names.length === 1 ? "test" : "tests"}`;
+  const none = row.matches(".missed") ? "No test ran this line" : "It ran only outside any test";
+  const [panel, list] = [make("aside"), make("ul")];
+  for (const name of names) list.append(make("li", name));
+  panel.className = "tests";
+  panel.append(make("h2", names.length ? `${count} ran line ${lineOf(row)}` : none), list);
+  row.append(panel);
+}
+
+function setUpTests() {
+  byId("source").addEventListener("click", (event) => {
+    const row = event.target.closest(".covered, .partial, .missed");
+    const isSelecting = event.target.closest("code") && !getSelection().isCollapsed;
+    if (row && !isSelecting && !event.target.closest(".tests")) toggleTests(row);
+  });
+}
+
 function setUpFile() {
+  if (globalThis.testNames) setUpTests();
   stops = [...stops];
   showPlace();
   addEventListener("hashchange", showPlace);

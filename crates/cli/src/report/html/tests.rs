@@ -10,8 +10,7 @@ use instrlower_coverage::{Coverage, File, Line, Position, Segment, Tally};
 use tempfile::tempdir;
 
 use super::figures::{Count, Share};
-use super::highlight::{self, Language};
-use super::{Page, names, write};
+use super::{Page, write};
 
 fn report(files: Vec<File>, root: &Path, directory: &Path) -> anyhow::Result<()> {
     let coverage = Coverage {
@@ -23,6 +22,7 @@ fn report(files: Vec<File>, root: &Path, directory: &Path) -> anyhow::Result<()>
         name: &|path| path.strip_prefix(root).unwrap_or(path).into(),
         notes: &[],
         changed_since: None,
+        tests: None,
     };
     write(&coverage, &page, directory)
 }
@@ -83,81 +83,6 @@ fn large_counts_are_short_and_keep_their_value() {
         (u64::MAX, "\"18,446,744,073,709,551,615\">18.4E<"),
     ] {
         assert!(Count(count).to_string().contains(shown), "{shown}");
-    }
-}
-
-#[test]
-fn names_are_abridged() {
-    for (name, short) in [
-        ("main", "main"),
-        ("app::net::Socket::send(char const*) const &", "Socket send"),
-        (
-            "std::pair<int, int> twice<std::pair<int, int> >(int)",
-            "twice",
-        ),
-        ("(anonymous namespace)::helper(void (*)(int))", "helper"),
-        ("Matrix<int>::operator<<(int)", "Matrix operator<<"),
-        ("bool operator< <int>(A<int>, A<int>)", "operator< <int>"),
-        ("Flag::operator bool() const", "Flag operator bool"),
-        ("main::$_0::operator()(int) const", "main::$_0::operator()"),
-        ("parse_operator(operator_t)", "parse_operator"),
-        ("app::operator::parse", "operator parse"),
-        ("app::parse::<fn(u8) -> u8>", "app parse"),
-        ("<app::Stack<u8>>::push", "Stack push"),
-        ("<app::Stack<_> as core::fmt::Debug>::fmt", "Stack fmt"),
-        ("app::run::{closure#0}", "app run::{closure#0}"),
-        ("-[Stack push:]", "-[Stack push:]"),
-        ("<>", "<>"),
-    ] {
-        let (scope, own) = names::abridge(name);
-        assert_eq!(format!("{scope} {own}").trim_start(), short);
-    }
-}
-
-#[test]
-fn tokens_end_where_the_compiler_ends_them() {
-    use Language::{C, Cxx, Rust};
-    let cases = [
-        (
-            C,
-            r#"if (new) f("\"//", '"'); /* " */ 0x1Fu"#,
-            "kk       f ssssss  sss   ccccccc nnnnn",
-        ),
-        (
-            C,
-            "# include <a//b>\nint // \\\r\nx\ny",
-            "mmmmmmmmmmmmmmmm ttt cccccccc ",
-        ),
-        (C, "don't\nX_Y size_t", "   sssnnn tttttt"),
-        (
-            Cxx,
-            r#"new R"x(a)" b)x" 1'000 c"#,
-            "kkk ssssssssssss nnnnn  ",
-        ),
-        (
-            Rust,
-            "fn f<'a>(c: &'a u8) 'x' '\\''",
-            "kk f kk      kk tt  sss ssss",
-        ),
-        (
-            Rust,
-            "/* /* */ */ r#\"\"\\\"# r#x 0..2",
-            "ccccccccccc sssssss     n  n",
-        ),
-        (
-            Rust,
-            "#[cfg(a)] Some(m!(b != c))",
-            "mmmmm     tttt mm         ",
-        ),
-    ];
-    for (language, text, expected) in cases {
-        let tokens = highlight::tokens(text.as_bytes(), language).into_iter();
-        let classes = String::from_iter(tokens.map(|token| token.class().unwrap_or(' ')));
-        assert_eq!(classes, expected, "{text}");
-        // A file can end in the middle of any token.
-        for cut in (0..text.len()).map(|end| &text.as_bytes()[..end]) {
-            assert_eq!(highlight::tokens(cut, language).len(), cut.len());
-        }
     }
 }
 

@@ -1,10 +1,14 @@
 //! A source file's text, in the lines and columns that its compiler counted.
 
+mod lexer;
+#[cfg(test)]
+mod tests;
+
 use std::io;
 use std::ops::Range;
 use std::path::Path;
 
-use super::highlight::{self, Language, Token};
+pub use lexer::{Language, Token, lex};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -36,7 +40,7 @@ impl Source {
     }
 
     /// Unlike rustc, clang gives columns to a byte order mark, and ends a line at a lone CR.
-    fn new(mut bytes: Vec<u8>, language: Language) -> Self {
+    pub fn new(mut bytes: Vec<u8>, language: Language) -> Self {
         let is_clang = language != Language::Rust;
         let mut hidden_columns = 0;
         if bytes.starts_with(BYTE_ORDER_MARK) {
@@ -57,12 +61,33 @@ impl Source {
         if start < bytes.len() {
             lines.push(start..bytes.len());
         }
+        let each_byte = |(token, range): (Token, Range<usize>)| range.map(move |_| token);
         Self {
-            tokens: highlight::tokens(&bytes, language),
+            tokens: lex(&bytes, language).flat_map(each_byte).collect(),
             bytes,
             lines,
             hidden_columns,
         }
+    }
+
+    /// Without a byte order mark.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Where a line and column are in `bytes`, or else the nearest place.
+    pub fn offset(&self, line: u32, column: u32) -> usize {
+        match self.lines.get(line.saturating_sub(1) as usize) {
+            Some(range) => range.start + self.line(line).offset(column),
+            None => self.bytes.len(),
+        }
+    }
+
+    /// The number of the line that has this offset.
+    pub fn line_at(&self, offset: usize) -> u32 {
+        self.lines
+            .partition_point(|line| line.start <= offset)
+            .max(1) as u32
     }
 
     pub fn line_count(&self) -> u32 {

@@ -1,6 +1,8 @@
-//! A lexer that knows just enough of C, C++ and Rust to colour them. It takes any bytes.
+//! A lexer that knows just enough of C, C++ and Rust to colour them, and to find their brackets. It takes any bytes.
 
 use std::collections::HashMap;
+use std::iter;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -90,19 +92,19 @@ static RESERVED: LazyLock<[Words; 3]> = LazyLock::new(|| {
     })
 });
 
-/// The kind of token that each byte is in.
-pub fn tokens(text: &[u8], language: Language) -> Vec<Token> {
-    let mut tokens = Vec::with_capacity(text.len());
-    while tokens.len() < text.len() {
-        let rest = &text[tokens.len()..];
+/// Each token's kind and place. Together they have every byte, and punctuation comes byte by byte.
+pub fn lex(text: &[u8], language: Language) -> impl Iterator<Item = (Token, Range<usize>)> {
+    let mut end = 0;
+    iter::from_fn(move || {
+        let (start, rest) = (end, Some(&text[end..]).filter(|it| !it.is_empty())?);
         let (token, length) = match language {
             Language::Rust => rust_token(rest),
             _ => c_token(rest),
         }
         .unwrap_or_else(|| common_token(rest, language));
-        tokens.resize(tokens.len() + length.min(rest.len()), token);
-    }
-    tokens
+        end += length.min(rest.len());
+        Some((token, start..end))
+    })
 }
 
 /// The kind and length of the token that `text` begins with, if only C and C++ have it.
