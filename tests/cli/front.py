@@ -88,3 +88,9 @@ def lines(path="lcov.info"):
 
 def work_lines(calls):
     return {1: calls, 2: calls, 3: 0, 4: calls, 5: calls}
+
+
+def who(*arguments):
+    """How often each test ran something, by its name as it is printed."""
+    rows = instrlower("who", "--counts", *arguments).stdout.splitlines()
+    return {name: int(count) for name, count in (row.split("\t") for row in rows)}

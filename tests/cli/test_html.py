@@ -355,3 +355,23 @@ def test_another_sites_directory_is_refused_before_the_command_runs(project):
     assert "index.html is in the report's way" in output
     assert Path("index.html").read_text() == "mine"
     assert not Path("ran").exists()
+
+
+def test_a_click_on_a_line_lists_its_tests(browser, project):
+    text = "int main(int n, char **v) {\n  if (n > 2)\n    return 0;\n  if (n > 1)\n    n++;\n"
+    Path("a.c").write_text(text + "  if (n > 9)\n    n++;\n}\n")
+    script = '"$CC" a.c; ./a.out 1 2; INSTRLOWER_TEST=$1 ./a.out; INSTRLOWER_TEST=$2 ./a.out 1'
+    run("instrlower", "cov", "--html=out", "--", "sh", "-c", script, "-", MARKUP, "two\nlines")
+    with visit(browser, project / "out/index.html") as page:
+        open_file(page, "a.c")
+        for target, heading, names in [
+            ("#L4 > code", "2 tests ran line 4", [MARKUP, r'"two\nlines"']),
+            ("#L5 > a", "1 test ran line 5", [r'"two\nlines"']),
+            ("#L3 > b", "It ran only outside any test", []),
+            ("#L7 > code", "No test ran this line", []),
+        ]:
+            page.click(target)
+            expect(page.locator(".tests h2")).to_have_text(heading)
+            assert page.locator(".tests li").all_text_contents() == names
+            page.click(target, position={"x": 2, "y": 2})
+            expect(page.locator(".tests")).to_have_count(0)

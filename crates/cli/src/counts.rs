@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::slice;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use instrlower_coverage::Binary;
 use instrlower_profdata::{
     Input, MergeOptions, Merged, Merger, Profile, ReadError, Reader, Target,
@@ -15,7 +15,7 @@ use crate::clang::is_probe;
 use crate::data::Data;
 use crate::job::Job;
 use crate::message;
-use crate::per_test::{NO_TESTS, TestFilter};
+use crate::per_test::TestFilter;
 use crate::rust::{is_build_script, is_macro};
 
 /// Tells the builds of executables and libraries apart.
@@ -211,7 +211,6 @@ impl Counts {
             total.add(&name, &profiles, 1)?;
             is_empty = false;
         }
-        ensure!(!is_empty || tests.is_none(), NO_TESTS);
         if is_empty {
             bail!(
                 "there is no profile in {}",
@@ -244,7 +243,7 @@ impl Runs {
     fn add(&mut self, profile: &Profile, filter: Option<&TestFilter>) {
         let tests = profile.run().map_or(&[][..], |run| &run.tests);
         self.tests.extend(tests.iter().cloned());
-        if filter.is_some_and(|it| !tests.iter().any(|test| it.matches(Some(test), None))) {
+        if filter.is_some_and(|it| !tests.iter().any(|test| it.has(Some(test)))) {
             return;
         }
         self.all += 1;
@@ -269,8 +268,7 @@ fn read(inputs: Vec<Input>, filter: Option<&TestFilter>) -> Result<Loaded<'_>> {
     let runs = inputs.into_iter().filter(|input| is_run_file(&input.path));
     Ok(Box::new(runs.map(move |Input { path, .. }| {
         let run = reader.read_by_test(&path);
-        let profile =
-            run.map(|run| vec![run.profile_of(|it| filter.matches(it.name(), it.outer()))]);
+        let profile = run.map(|run| vec![run.profile_of(|it| filter.has(it.name()))]);
         (path, profile)
     })))
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use instrlower_coverage::{FunctionId, Index};
 
 use super::changes::Changes;
-use super::names::Name;
+use super::names::{Name, Nesting};
 use super::snapshot::Snapshot;
 use crate::args::AffectedArgs;
 use crate::data::Data;
@@ -62,7 +62,10 @@ pub fn run(args: &AffectedArgs) -> Result<()> {
 
 impl Choice {
     fn make(snapshot: &Snapshot, index: &Index, changes: &Changes) -> Self {
-        let mut choice = Self::default();
+        let mut choice = Self {
+            known: snapshot.tests.clone(),
+            ..Self::default()
+        };
         choice.for_all.extend(changes.unexplained.iter().cloned());
         let doubts = snapshot.doubts.iter();
         (choice.for_all)
@@ -80,8 +83,7 @@ impl Choice {
                 .or_insert_with(describe)
                 .clone()
         };
-        // For each test, those that its harness switched to.
-        let mut inner = HashMap::<Test, BTreeSet<Test>>::new();
+        let mut nesting = Nesting::default();
         let mut unsure = BTreeMap::<Test, PathBuf>::new();
         let troubles = snapshot.walk(index, |portion| {
             let functions = portion.functions.iter().map(|&(function, _)| function);
@@ -90,10 +92,7 @@ impl Choice {
                 let reason = |it| format!("{} has changed, and ran outside any test", describe(it));
                 return choice.for_all.extend(entered.map(reason));
             };
-            choice.known.insert(test.into());
-            if let Some(outer) = portion.outer {
-                inner.entry(outer.into()).or_default().insert(test.into());
-            }
+            nesting.note(portion.test, portion.outer);
             if let Some(function) = entered.next() {
                 choice.choose(test, || format!("entered {}", describe(function)));
             }
@@ -121,7 +120,7 @@ impl Choice {
                 format!("ran {binary}, which was then rebuilt or deleted")
             });
         }
-        choice.follow_nesting(&inner);
+        choice.follow_nesting(&nesting);
         choice.add_uncounted(runners::announced(snapshot.data()), changes);
         choice
     }
@@ -135,29 +134,18 @@ impl Choice {
     }
 
     /// What a harness runs between its tests may affect them all. And it fails if one of them does.
-    fn follow_nesting(&mut self, inner: &HashMap<Test, BTreeSet<Test>>) {
-        let mut outer = HashMap::<Test, BTreeSet<Test>>::new();
-        for (harness, test) in inner
-            .iter()
-            .flat_map(|(it, all)| all.iter().map(move |test| (it, test)))
-        {
-            outer
-                .entry(test.clone())
-                .or_default()
-                .insert(harness.clone());
-        }
-        for (neighbours, relation) in [(inner, "is part of"), (&outer, "has the part")] {
-            let mut left = Vec::from_iter(self.chosen.keys().cloned());
-            while let Some(test) = left.pop() {
-                for other in neighbours.get(&test).into_iter().flatten() {
-                    if self.choose(other, || {
-                        format!("{relation} {}, which is chosen", Name(&test))
-                    }) {
-                        left.push(other.clone());
-                    }
-                }
-            }
-        }
+    fn follow_nesting(&mut self, nesting: &Nesting) {
+        let chosen = |choice: &Self| Vec::from_iter(choice.chosen.keys().cloned());
+        nesting.spread_inwards(chosen(self), |test, outer| {
+            self.choose(test, || {
+                format!("is part of {}, which is chosen", Name(outer))
+            })
+        });
+        nesting.spread_outwards(chosen(self), |test, inner| {
+            self.choose(test, || {
+                format!("has the part {}, which is chosen", Name(inner))
+            })
+        });
     }
 
     /// A test that a runner knew may have been filtered out, or have run only code without counters.

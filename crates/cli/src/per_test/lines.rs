@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use instrlower_coverage::{FunctionId, Index, LineCounter, Mapping};
 
 use super::counts::{Portion, Walk};
-use super::names::TestFilter;
+use super::filter::TestFilter;
 use crate::counts::BuildKey;
 
 /// One test's counters. Lines are worked out from their sums, since the count of a line with several
@@ -72,7 +72,7 @@ impl LineTests {
         // The report has named the bad files already.
         Walk { index, binary_of }.run(&[directory.into()], |portion: Portion| {
             if let Some(test) = portion.test
-                && filter.is_none_or(|it| it.matches(portion.test, portion.outer))
+                && filter.is_none_or(|it| it.has(portion.test))
             {
                 let wanted = (portion.functions.into_iter()).filter(|it| counter.concerns(it.0));
                 tests.entry(test.into()).or_default().add(wanted);

@@ -1,15 +1,7 @@
 //! Tests' names, which can be any bytes but NUL.
 
-use std::collections::BTreeSet;
-use std::ffi::{OsStr, OsString};
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Display, Formatter, Write};
-use std::os::unix::ffi::OsStrExt;
-
-use anyhow::{Result, bail, ensure};
-use globset::{GlobBuilder, GlobMatcher};
-
-use super::NO_TESTS;
-use crate::message::some_of;
 
 /// Shows a name on one line, and no two names alike. One that has a control character, is not UTF-8 or
 /// begins with `"` stands in double quotes, with backslash escapes.
@@ -44,60 +36,47 @@ impl Display for Name<'_> {
     }
 }
 
-/// The tests that `--test` means.
-pub struct TestFilter(Vec<Pattern>);
-
-/// A name need not be a valid glob, or one that matches itself.
-struct Pattern {
-    text: OsString,
-    glob: Option<GlobMatcher>,
+/// Which tests are parts of which: a harness that runs as one test may switch to others.
+#[derive(Default)]
+pub struct Nesting {
+    inner: Links,
+    outer: Links,
 }
 
-impl Pattern {
-    fn matches(&self, name: &[u8]) -> bool {
-        let text = self.text.as_bytes();
-        text == name
-            || (self.glob.as_ref()).is_some_and(|glob| glob.is_match(OsStr::from_bytes(name)))
-            || text.starts_with(b"\"") && text == Name(name).to_string().as_bytes()
-    }
-}
+type Links = HashMap<Vec<u8>, BTreeSet<Vec<u8>>>;
 
-impl TestFilter {
-    /// `None` for no patterns.
-    pub fn new(patterns: &[OsString]) -> Option<Self> {
-        let pattern = |text: &OsString| Pattern {
-            text: text.clone(),
-            glob: (text.to_str())
-                .and_then(|text| GlobBuilder::new(text).build().ok())
-                .map(|glob| glob.compile_matcher()),
-        };
-        (!patterns.is_empty()).then(|| Self(patterns.iter().map(pattern).collect()))
-    }
-
-    /// A test also has the counts of those that its harness switched to.
-    pub fn matches(&self, name: Option<&[u8]>, outer: Option<&[u8]>) -> bool {
-        (name.iter().chain(&outer)).any(|name| self.0.iter().any(|it| it.matches(name)))
-    }
-
-    /// Says which of `all` are meant. Each pattern must match some.
-    pub fn describe(&self, all: &BTreeSet<Vec<u8>>) -> Result<String> {
-        ensure!(!all.is_empty(), NO_TESTS);
-        for pattern in &self.0 {
-            if !all.iter().any(|name| pattern.matches(name)) {
-                bail!(
-                    "--test {} matches no test. The last run has {}",
-                    pattern.text.display(),
-                    some_of(all.iter().map(|name| Name(name)))
-                );
-            }
+impl Nesting {
+    pub fn note(&mut self, test: Option<&[u8]>, outer: Option<&[u8]>) {
+        if let Some((test, outer)) = test.zip(outer) {
+            (self.inner.entry(outer.into()).or_default()).insert(test.into());
+            (self.outer.entry(test.into()).or_default()).insert(outer.into());
         }
-        let chosen = || all.iter().filter(|name| self.matches(Some(name), None));
-        Ok(format!(
-            "only {} of {} tests are counted: {}",
-            chosen().count(),
-            all.len(),
-            some_of(chosen().map(|name| Name(name)))
-        ))
+    }
+
+    /// Calls `add` with each part of `tests` and the test that has it. If that says that the part is new,
+    /// its own parts follow.
+    pub fn spread_inwards(
+        &self,
+        tests: impl IntoIterator<Item = Vec<u8>>,
+        add: impl FnMut(&[u8], &[u8]) -> bool,
+    ) {
+        spread(&self.inner, tests.into_iter().collect(), add);
+    }
+
+    /// The same with the tests that `tests` are parts of.
+    pub fn spread_outwards(
+        &self,
+        tests: impl IntoIterator<Item = Vec<u8>>,
+        add: impl FnMut(&[u8], &[u8]) -> bool,
+    ) {
+        spread(&self.outer, tests.into_iter().collect(), add);
+    }
+}
+
+fn spread(links: &Links, mut left: Vec<Vec<u8>>, mut add: impl FnMut(&[u8], &[u8]) -> bool) {
+    while let Some(test) = left.pop() {
+        let linked = links.get(&test).into_iter().flatten();
+        left.extend(linked.filter(|other| add(other, &test)).cloned());
     }
 }
 
@@ -106,7 +85,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_name_takes_one_line_and_is_found_by_it() {
+    fn a_name_takes_one_line() {
         for (name, shown) in [
             (
                 &b"a b/c 'd' \"e\" \\n [f {\xc3\xa9"[..],
@@ -117,11 +96,6 @@ mod tests {
             (b"\xff\xe2\x80\xa8", r#""\xff\xe2\x80\xa8""#),
         ] {
             assert_eq!(Name(name).to_string(), shown);
-            for pattern in [name, shown.as_bytes(), b"*"] {
-                let filter = TestFilter::new(&[OsStr::from_bytes(pattern).into()]).unwrap();
-                assert!(filter.matches(Some(name), None));
-                assert_eq!(filter.matches(Some(b"other"), None), pattern == b"*");
-            }
         }
     }
 }

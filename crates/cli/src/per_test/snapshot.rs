@@ -34,6 +34,8 @@ const VERSION: &str = "1";
 enum Row {
     /// The first: the list's version, and a digest of the names of the store's runs.
     Version,
+    /// A test's name, which its runs have too, unless they are damaged.
+    Test,
     /// A file of the work tree, and its fingerprint.
     File,
     /// A source as a mapping spells it, and its key.
@@ -56,6 +58,7 @@ pub struct Snapshot {
     data: Data,
     pub tree: WorkTree,
     pub mapping: Mapping,
+    pub tests: BTreeSet<Vec<u8>>,
     /// The fingerprint of each file that the work tree had.
     pub files: BTreeMap<PathBuf, String>,
     /// The digest of each source that existed.
@@ -112,6 +115,7 @@ impl Snapshot {
             tree: WorkTree::find(&data)?,
             data,
             mapping: Mapping::following_links(),
+            tests: BTreeSet::new(),
             files: BTreeMap::new(),
             texts: BTreeMap::new(),
             keys: HashMap::new(),
@@ -139,6 +143,7 @@ impl Snapshot {
                 Row::Version => {
                     ensure!(key == VERSION, "its version is {key:?}, and not {VERSION}")
                 }
+                Row::Test => drop(self.tests.insert(key.as_bytes().into())),
                 Row::File => drop(self.files.insert(key.into(), text)),
                 Row::Source => drop(self.keys.insert(key.into(), value.into())),
                 Row::Text => drop(self.texts.insert(key.into(), text)),
@@ -224,6 +229,9 @@ fn take(data: &Data, counts: &Counts, moment: Moment) -> Result<()> {
     };
     fs::create_dir(&taker.copies)?;
     taker.add(Row::Version, VERSION, digest_of_runs(data));
+    for test in &counts.runs.tests {
+        taker.add(Row::Test, OsStr::from_bytes(test), "");
+    }
     let last_built = taker.add_binaries(counts, moment)?;
     taker.add_sources()?;
     taker.add_files(last_built, moment)?;

@@ -28,16 +28,15 @@ pub use files::Files;
 use remarks::Remarks;
 
 pub fn run(args: &ReportArgs) -> Result<()> {
-    let request = Request {
-        tests: TestFilter::new(&args.test),
-        ..Request::new(&args.options, None)?
-    };
+    let mut request = Request::new(&args.options, None)?;
     if args.profile.is_empty() {
         let data = Data::find(&args.directory)
             .context("run `instrlower cov -- COMMAND` first, or give --profile and --object")?;
+        request.tests = TestFilter::new(&args.test, &[data.counts(Job::Coverage)])?;
         let counts = Counts::recorded(&data, Job::Coverage, request.tests.as_ref())?;
         return request.report_recorded(&data, &counts, &args.object);
     }
+    request.tests = TestFilter::new(&args.test, &args.profile)?;
     let (counts, images) = Counts::from_files(&args.profile, request.tests.as_ref())?;
     let images = Vec::from_iter(images.into_iter().filter(|path| path.is_file()));
     let objects = if args.object.is_empty() {
@@ -50,7 +49,7 @@ pub fn run(args: &ReportArgs) -> Result<()> {
         "name each executable and library that was profiled with --object"
     );
     let binaries = Binaries::named(objects, &[])?;
-    request.report(&counts, binaries, None, request.first_remarks(&counts)?)
+    request.report(&counts, binaries, None, request.first_remarks())
 }
 
 /// The binaries and objects of a report on the last run and the files under `root`.
@@ -103,17 +102,17 @@ impl<'a> Request<'a> {
             .filter_map(Option::as_deref)
     }
 
-    fn first_remarks(&self, counts: &Counts) -> Result<Remarks> {
+    fn first_remarks(&self) -> Remarks {
         let mut remarks = Remarks::default();
         if let Some(tests) = &self.tests {
-            remarks.note(tests.describe(&counts.runs.tests)?);
+            remarks.note(tests.describe());
         }
-        Ok(remarks)
+        remarks
     }
 
     /// Reports on the data directory's counts, and on its binaries unless `objects` names some.
     pub fn report_recorded(&self, data: &Data, counts: &Counts, objects: &[PathBuf]) -> Result<()> {
-        let mut remarks = self.first_remarks(counts)?;
+        let mut remarks = self.first_remarks();
         let files = self.outputs().filter(|it| !output::is_standard_output(it));
         for output in files.chain(self.options.html.as_deref()) {
             // A report needs no right to write there.
