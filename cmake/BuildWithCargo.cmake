@@ -75,7 +75,8 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   set_property(TARGET instrlower-build-front-end PROPERTY EXCLUDE_FROM_ALL ON)
 endif()
 
-_instrlower_import(${release} "${plugin}" "${runtime}" "${PROJECT_BINARY_DIR}")
+_instrlower_import(${release} "${plugin}" "${runtime}" "${PROJECT_BINARY_DIR}"
+                   "${PROJECT_SOURCE_DIR}/include")
 foreach(part plugin runtime profdata)
   add_dependencies(InstrLower::${part} instrlower-build)
 endforeach()

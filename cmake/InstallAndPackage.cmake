@@ -6,7 +6,8 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/InstrLower")
 configure_package_config_file(cmake/InstrLowerConfig.cmake.in InstrLowerConfig.cmake
-  INSTALL_DESTINATION "${package_dir}" PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_BINDIR)
+  INSTALL_DESTINATION "${package_dir}"
+  PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_BINDIR CMAKE_INSTALL_INCLUDEDIR)
 write_basic_package_version_file(InstrLowerConfigVersion.cmake
   COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 
@@ -16,6 +17,7 @@ file(MAKE_DIRECTORY "${staged}/completions")
 file(CREATE_LINK libinstrlower-${release}.so "${staged}/libinstrlower.so" SYMBOLIC)
 install(FILES "${plugin}" "${staged}/libinstrlower.so" "${runtime}" TYPE LIB)
 install(PROGRAMS "${writer}" "${front_end}" "${cargo_front_end}" TYPE BIN)
+install(DIRECTORY include/ TYPE INCLUDE)
 
 # The front end reads the way to the plugins from this file: see crates/cli/src/install/mod.rs.
 file(RELATIVE_PATH bindir_to_libdir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
@@ -43,6 +45,8 @@ install(
   DESTINATION "${package_dir}")
 
 file(RELATIVE_PATH libdir_to_bindir "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_BINDIR}")
+file(RELATIVE_PATH libdir_to_includedir
+  "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 configure_file(cmake/instrlower.pc.in staged/pkgconfig/instrlower.pc @ONLY)
 set(AT @)
 foreach(option threads share)

@@ -93,6 +93,10 @@ impl Wrapper {
     pub fn compile(&self, arguments: &[OsString]) -> Result<ExitCode> {
         let invocation = Invocation::new(&[&self.compiler[1..], arguments].concat());
         let mut arguments = arguments.to_vec();
+        if invocation.has_inputs() && !invocation.has("-cc1 -cc1as") {
+            // A unit that gets no counters, such as a probe, must find them too.
+            arguments.splice(..0, self.header_flags());
+        }
         // What a build script compiles is linked by rustc, whose LLVM may be another.
         if self.applies_to(&invocation) && !rust::is_under_build_script() {
             arguments = self.with_flags(&invocation, &arguments)?;
@@ -102,6 +106,13 @@ impl Wrapper {
         }
         let error = self.command(&arguments).exec();
         Err(error).with_context(|| format!("cannot run {}", self.compiler[0].display()))
+    }
+
+    /// Puts our headers last on the include path. Few builds use them, so if there is no place to write
+    /// them the others go on.
+    fn header_flags(&self) -> Vec<OsString> {
+        let directory = install::headers(self.dir.as_ref().map(Data::at).as_ref());
+        directory.map_or(Vec::new(), |it| quietly(&[joined("-idirafter", it)]))
     }
 
     fn applies_to(&self, invocation: &Invocation) -> bool {
@@ -143,14 +154,6 @@ impl Wrapper {
         let paths = match self.job {
             Job::Coverage => true_paths(invocation)?,
             _ => Vec::new(),
-        };
-        let quietly = |flags: &[OsString]| {
-            [
-                &["--start-no-unused-arguments".into()],
-                flags,
-                &["--end-no-unused-arguments".into()],
-            ]
-            .concat()
         };
         // Up to clang 16 the first of two prefix maps wins, and later the last.
         flags.extend_from_slice(&paths);
@@ -265,6 +268,16 @@ impl Wrapper {
         }
         .leave_notes(command)
     }
+}
+
+/// Keeps clang from warning of those flags that a step has no use for.
+fn quietly(flags: &[OsString]) -> Vec<OsString> {
+    [
+        &["--start-no-unused-arguments".into()],
+        flags,
+        &["--end-no-unused-arguments".into()],
+    ]
+    .concat()
 }
 
 /// Flags that keep the mapping's paths leading to the sources, whatever the build does to other paths.

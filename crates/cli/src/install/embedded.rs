@@ -24,29 +24,37 @@ pub fn find(name: &str) -> Option<&'static File> {
 }
 
 impl File {
-    /// Many processes may do this at once. A copy that is damaged is replaced.
     pub fn unpack(&self) -> Result<PathBuf> {
-        (cache().and_then(|cache| self.unpack_under(&cache))).with_context(|| {
-            format!(
-                "cannot unpack {} (XDG_CACHE_HOME chooses another place for it)",
-                self.name
-            )
-        })
+        Ok(unpack(self.digest, &[(self.name, self.contents)])?.join(self.name))
     }
+}
 
-    fn unpack_under(&self, cache: &Path) -> Result<PathBuf> {
-        let directory = cache.join(self.digest);
-        make_private_directory(cache)?;
-        make_private_directory(&directory)?;
-        let path = directory.join(self.name);
-        if !fs::read(&path).is_ok_and(|copy| copy == self.contents) {
+/// Writes files to the cache's directory `digest`, and returns that. Many processes may do this at once.
+/// A copy that is damaged is replaced.
+pub fn unpack(digest: &str, files: &[(&str, &[u8])]) -> Result<PathBuf> {
+    (cache().and_then(|cache| unpack_under(&cache, digest, files))).with_context(|| {
+        format!(
+            "cannot unpack {} (XDG_CACHE_HOME chooses another place for it)",
+            files[0].0
+        )
+    })
+}
+
+fn unpack_under(cache: &Path, digest: &str, files: &[(&str, &[u8])]) -> Result<PathBuf> {
+    let directory = cache.join(digest);
+    make_private_directory(cache)?;
+    make_private_directory(&directory)?;
+    for &(name, contents) in files {
+        let path = directory.join(name);
+        if !fs::read(&path).is_ok_and(|copy| copy == contents) {
+            path.parent().map(make_private_directory).transpose()?;
             let mut file = tempfile::NamedTempFile::new_in(&directory)?;
-            file.write_all(self.contents)?;
+            file.write_all(contents)?;
             fs::set_permissions(file.path(), Permissions::from_mode(0o444))?;
             file.persist(&path)?;
         }
-        Ok(path)
     }
+    Ok(directory)
 }
 
 fn cache() -> Result<PathBuf> {

@@ -8,6 +8,7 @@
 //! | `cargo install` | [inside the program](embedded) |
 
 mod embedded;
+mod headers;
 
 use std::env;
 use std::ffi::OsStr;
@@ -18,6 +19,8 @@ use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow, ensure};
 use fs_err as fs;
+
+pub use headers::headers;
 
 /// The LLVM releases for which a plugin can be built.
 pub const RELEASES: RangeInclusive<u32> = 16..=22;
