@@ -2,9 +2,9 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Command, ExitCode, ExitStatus};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -50,19 +50,32 @@ impl Ready {
 
     /// Returns the status as a shell would give it.
     pub fn run(mut self) -> Result<u8> {
-        let name = self.0.get_program().display().to_string();
-        let mut child = (self.0.spawn()).with_context(|| format!("cannot run {name}"))?;
-        let status = wait(&mut child)?;
+        let status = run_to_end(&mut self.0)?;
         if !status.success() {
             message::note(format_args!("the command ended with {status}"));
         }
-        let code = status.code().or(status.signal().map(|signal| 128 + signal));
-        Ok(code.unwrap_or(1) as u8)
+        Ok(code(status))
     }
 }
 
+/// The status as a shell would give it.
+pub fn code(status: ExitStatus) -> u8 {
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    code.unwrap_or(1) as u8
+}
+
+/// Returns only if that fails.
+pub fn replace_process(command: &mut Command) -> Result<ExitCode> {
+    Err(command.exec()).with_context(|| cannot_run(command))
+}
+
+pub fn cannot_run(command: &Command) -> String {
+    format!("cannot run {}", command.get_program().display())
+}
+
 /// A signal that would stop us goes to the child instead, so that there is still a report.
-fn wait(child: &mut Child) -> Result<ExitStatus> {
+pub fn run_to_end(command: &mut Command) -> Result<ExitStatus> {
+    let mut child = command.spawn().with_context(|| cannot_run(command))?;
     let mut signals = SignalsInfo::<WithRawSiginfo>::new(STOPPING.iter().chain(&[SIGCHLD]))?;
     loop {
         if let Some(status) = child.try_wait()? {
@@ -79,7 +92,7 @@ fn wait(child: &mut Child) -> Result<ExitStatus> {
                 && is_from_a_process
                 && signal != Signal::CHILD
             {
-                let _ = kill_process(Pid::from_child(child), signal);
+                let _ = kill_process(Pid::from_child(&child), signal);
             }
         }
     }

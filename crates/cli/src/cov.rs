@@ -29,7 +29,7 @@ pub fn run(options: &CovOptions, command: &[OsString], root: Option<PathBuf>) ->
 
 pub fn print_environment(directory: &DirectoryArg) -> Result<ExitCode> {
     let data = Data::create(directory)?;
-    let variables = environment::prepare(&data, Job::Coverage, &[])?;
+    let variables = environment::prepare(&data, Job::Coverage, false, &[])?;
     data.make_room_for_counts(Job::Coverage)?;
     for (name, value) in variables {
         let value = shell::join([value]);

@@ -8,11 +8,11 @@ use anyhow::Result;
 
 use crate::data::Data;
 use crate::job::Job;
-use crate::{clang, rust};
+use crate::{clang, runners, rust};
 
 pub type Variables = Vec<(&'static str, OsString)>;
 
-/// What one family of compilers needs.
+/// What one family of compilers, or the test runners, need.
 #[derive(Default)]
 pub struct Toolchain {
     pub variables: Variables,
@@ -23,7 +23,7 @@ pub struct Toolchain {
 }
 
 /// Writes the wrappers, and returns the variables for `command`, which is empty if it is not known.
-pub fn prepare(data: &Data, job: Job, command: &[OsString]) -> Result<Variables> {
+pub fn prepare(data: &Data, job: Job, per_test: bool, command: &[OsString]) -> Result<Variables> {
     // Under Cargo, C code is a dependency's, and is built as usual.
     let c = match rust::is_cargo(command) {
         true => Toolchain::default(),
@@ -33,8 +33,13 @@ pub fn prepare(data: &Data, job: Job, command: &[OsString]) -> Result<Variables>
     if let Some(&oldest) = c.releases.iter().chain(&rust.releases).min() {
         data.set_release(job, oldest)?;
     }
-    let mut variables = [c.variables, rust.variables].concat();
-    let directories = Vec::from_iter(rust.directory.into_iter().chain([data.path("bin")]));
+    let tests = match per_test {
+        true => runners::prepare(data)?,
+        false => Toolchain::default(),
+    };
+    let mut variables = [c.variables, rust.variables, tests.variables].concat();
+    let directories = [tests.directory, rust.directory, Some(data.path("bin"))];
+    let directories = Vec::from_iter(directories.into_iter().flatten());
     variables.push(("PATH", path_with(&directories)));
     if job.is_instrumented() {
         // Under %c a kill loses nothing, but LLVM records no values, which PGO needs.

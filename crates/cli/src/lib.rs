@@ -57,6 +57,9 @@ fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
     if let Some((wrapper, role)) = rust::Wrapper::of_this_process() {
         return wrapper.run(role, &arguments[1..]);
     }
+    if let Some(wrapper) = runners::Wrapper::of_this_process() {
+        return wrapper.run(&arguments[1..]);
+    }
     // A compiler's arguments must reach it as they are, even `--help` and `--`.
     match arguments.get(1).and_then(|word| word.to_str()) {
         Some("cc") => return clang::compile_by_hand(Language::C, &arguments[2..]),

@@ -67,7 +67,7 @@ impl Session {
     pub fn run(data: &Data, job: Job, recording: Recording, command: &[OsString]) -> Result<Self> {
         let Recording { append, per_test } = recording;
         let lock = data.lock(append)?;
-        let command = Ready::new(command, environment::prepare(data, job, command)?)?;
+        let command = Ready::new(command, environment::prepare(data, job, per_test, command)?)?;
         if !append {
             for kind in [
                 Note::Stale,

@@ -16,7 +16,7 @@ use super::notes::Step;
 use crate::data::{Data, Note};
 use crate::job::{self, Job, PLUGIN_OPTIONS, RUNTIME_SYMBOL};
 use crate::shell::joined;
-use crate::{install, rust};
+use crate::{install, runners, rust};
 
 /// What a script in the data directory passes to this program.
 #[derive(Args)]
@@ -259,6 +259,9 @@ impl Wrapper {
         let Some(data) = &data else {
             return Ok(());
         };
+        if invocation.links() {
+            runners::hook_at_link(data);
+        }
         let (job, script) = (self.job, self.script());
         Step {
             data,

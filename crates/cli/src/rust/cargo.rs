@@ -7,7 +7,7 @@ use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
-use toml::de::{DeTable, DeValue};
+use toml::de::DeTable;
 
 use super::invocation::values_of;
 use super::wrapper::Role;
@@ -90,16 +90,19 @@ pub fn target_directory() -> PathBuf {
 }
 
 /// The Cargo that called this process. It passes on neither its working directory nor its arguments.
-struct Caller {
+pub struct Caller {
     directory: PathBuf,
     arguments: Vec<OsString>,
 }
 
 /// A setting's value, and the directory that a relative path in it starts from.
-type Setting = (OsString, PathBuf);
+type Setting<T> = (T, PathBuf);
+
+/// Takes a setting from one file or option.
+type Reader<'a, T> = &'a dyn Fn(&DeTable) -> Option<T>;
 
 impl Caller {
-    fn find() -> Self {
+    pub fn find() -> Self {
         let process = PathBuf::from(format!("/proc/{}", parent_id()));
         let line = fs::read(process.join("cmdline")).unwrap_or_default();
         let words = line.split(|&byte| byte == 0).map(OsStr::from_bytes);
@@ -110,14 +113,22 @@ impl Caller {
         }
     }
 
-    /// A string in the table `[build]`, by Cargo's order of precedence.
-    fn setting(&self, key: &str) -> Option<Setting> {
-        let here = |value: OsString| (value, self.directory.clone());
-        let in_option = |option: &OsStr| match self.directory.join(option) {
-            file if file.is_file() => setting_in_file(&file, key),
-            _ => setting_in(DeTable::parse(option.to_str()?).ok()?.get_ref(), key).map(here),
-        };
+    /// A string in the table `[build]`.
+    fn setting(&self, key: &str) -> Option<Setting<OsString>> {
         let variable = format!("CARGO_BUILD_{}", key.to_uppercase().replace('-', "_"));
+        self.look_up(env::var_os(variable), &|table| {
+            let value = table.get("build")?.get_ref().get(key)?;
+            value.get_ref().as_str().map(OsString::from)
+        })
+    }
+
+    /// A setting, by Cargo's order of precedence. `variable` is its value in the environment.
+    pub fn look_up<T>(&self, variable: Option<T>, read: Reader<T>) -> Option<Setting<T>> {
+        let here = |value: T| (value, self.directory.clone());
+        let in_option = |option: &OsStr| match self.directory.join(option) {
+            file if file.is_file() => setting_in_file(&file, read),
+            _ => read(DeTable::parse(option.to_str()?).ok()?.get_ref()).map(here),
+        };
         let home = (env::var_os("CARGO_HOME").map(PathBuf::from))
             .or_else(|| Some(env::home_dir()?.join(".cargo")));
         let directories = self.directory.ancestors().map(|it| it.join(".cargo"));
@@ -127,27 +138,22 @@ impl Caller {
         });
         (values_of(&self.arguments, "--config").filter_map(in_option))
             .last()
-            .or_else(|| env::var_os(variable).map(here))
-            .or_else(|| files.find_map(|file| setting_in_file(&file, key)))
+            .or_else(|| variable.map(here))
+            .or_else(|| files.find_map(|file| setting_in_file(&file, read)))
     }
 }
 
 /// Cargo has read the file already, so it is sound, and does not include itself.
-fn setting_in_file(file: &Path, key: &str) -> Option<Setting> {
+fn setting_in_file<T>(file: &Path, read: Reader<T>) -> Option<Setting<T>> {
     let text = fs::read_to_string(file).ok()?;
     let table = DeTable::parse(&text).ok()?.into_inner();
     let directory = file.parent()?;
-    if let Some(value) = setting_in(&table, key) {
+    if let Some(value) = read(&table) {
         return Some((value, directory.parent()?.into()));
     }
     let included = table.get("include")?.get_ref().as_array()?;
     included.iter().rev().find_map(|entry| {
         let path = entry.get_ref().get("path").unwrap_or(entry);
-        setting_in_file(&directory.join(path.get_ref().as_str()?), key)
+        setting_in_file(&directory.join(path.get_ref().as_str()?), read)
     })
-}
-
-fn setting_in(table: &DeTable, key: &str) -> Option<OsString> {
-    let value: &DeValue = table.get("build")?.get_ref().get(key)?.get_ref();
-    value.as_str().map(OsString::from)
 }

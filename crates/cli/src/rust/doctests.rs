@@ -14,9 +14,11 @@ use super::compiler::{self, BOOTSTRAP, Rustc};
 use super::invocation::Invocation;
 use super::units::{self, Unit};
 use super::wrapper::{self, Role, Wrapper};
+use crate::child::replace_process;
 use crate::data::{self, Data, Note};
 use crate::job::Job;
 use crate::message;
+use crate::runners::Doctests;
 use crate::shell::joined;
 
 /// The first Rust whose rustdoc has every option that is used here.
@@ -32,14 +34,20 @@ pub fn run_rustdoc(wrapper: &Wrapper, arguments: &[OsString]) -> Result<ExitCode
     let name = invocation.crate_name();
     let Some(name) = name.filter(|_| invocation.has("--test") && wrapper.job.is_instrumented())
     else {
-        return wrapper::replace_process(command.args(arguments));
+        return replace_process(command.args(arguments));
+    };
+    let test = Doctests::new(&wrapper.data);
+    let arguments = match &test {
+        Some(test) => test.name(&mut command, arguments)?,
+        None => arguments.into(),
     };
     let version = Rustc::identify(&rustdoc)?;
     if version.minor < OLDEST {
+        test.map(Doctests::announce).transpose()?;
         message::warning(format_args!(
             "doctests are counted only from Rust 1.{OLDEST} on"
         ));
-        return wrapper::replace_process(command.args(arguments));
+        return replace_process(command.args(arguments));
     }
     if wrapper.job == Job::Coverage {
         let data = &wrapper.data;
@@ -54,7 +62,7 @@ pub fn run_rustdoc(wrapper: &Wrapper, arguments: &[OsString]) -> Result<ExitCode
         "-Zunstable-options".into(),
         joined("--test-builder-wrapper=", builder),
     ]);
-    wrapper::replace_process(command.args(arguments))
+    replace_process(command.args(arguments))
 }
 
 pub fn compile(
@@ -64,13 +72,14 @@ pub fn compile(
 ) -> Result<ExitCode> {
     let (mut command, invocation) = (compiler::command(programs), Invocation::new(arguments));
     let rustc = Rustc::identify(&programs[programs.len() - 1..])?;
+    (Doctests::new(&wrapper.data).map(Doctests::announce)).transpose()?;
     // Even without counters it needs this, since rustdoc passes on its own -Zunstable-options.
     let is_stable = rustc.allow_unstable_options(&mut command, invocation.crate_name());
     // A `no_run` doctest is only checked.
     let is_counted =
         !invocation.has("--emit") && wrapper.instrument(&mut command, &rustc, &invocation)?;
     if !is_counted || wrapper.job != Job::Coverage {
-        return wrapper::replace_process(command.args(arguments));
+        return replace_process(command.args(arguments));
     }
     // rustc would put a doctest's own code at the wrong lines of the file that it is from.
     if is_stable {

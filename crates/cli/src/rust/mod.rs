@@ -18,7 +18,9 @@ mod doctests;
 mod fallback;
 mod invocation;
 mod matching;
+mod runner;
 mod subcommand;
+mod test_binary;
 pub mod units;
 mod wrapper;
 
@@ -34,7 +36,9 @@ use crate::job::Job;
 use crate::message;
 use cargo::{BUILD_DIRECTORY, RUSTC_WRAPPER, RUSTDOC};
 use compiler::Rustc;
+pub use runner::{RUNNER, users_runner};
 pub use subcommand::run_subcommand;
+pub use test_binary::TestBinary;
 use wrapper::Role;
 pub use wrapper::Wrapper;
 

@@ -9,6 +9,7 @@
 //! | `uses` | The names of its dependencies' directories, one a line |
 //! | `output` | A link to its executable or library |
 //! | `place` | A link to where Cargo puts that in `target` |
+//! | `test` | For [a test binary](TestBinary), its harness and its id |
 //! | `store/` | What macros counted while it was compiled |
 
 use std::collections::HashSet;
@@ -23,6 +24,7 @@ use instrlower_coverage::Binary;
 
 use super::doctests;
 use super::invocation::Invocation;
+use super::test_binary::TestBinary;
 use crate::counts::Counts;
 use crate::data::{self, Data, Note};
 use crate::job::Job;
@@ -68,7 +70,14 @@ impl Unit {
         fs::write(unit.0.join("uses"), uses.join("\n"))?;
         let output = (invocation.image()).unwrap_or_else(|| invocation.library("rlib"));
         data::link(&output, &unit.0.join("output"))?;
+        if let Some(binary) = TestBinary::built_by(invocation) {
+            binary.save(&unit)?;
+        }
         Ok(unit)
+    }
+
+    pub fn test(&self) -> PathBuf {
+        self.0.join("test")
     }
 
     pub fn store(&self) -> PathBuf {

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -18,10 +18,11 @@ use super::compiler::{self, Mangling, Rustc};
 use super::invocation::Invocation;
 use super::units::{self, Unit};
 use super::{doctests, fallback, matching};
+use crate::child::{self, cannot_run, replace_process};
 use crate::data::{self, Data, Note};
 use crate::job::{self, Job, PLUGIN_OPTIONS, RUNTIME_SYMBOL};
 use crate::shell::joined;
-use crate::{install, message};
+use crate::{install, message, runners};
 
 /// What a wrapper stands in for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -118,6 +119,7 @@ impl Wrapper {
         let mut command = Command::new(cargo::find().context("there is no cargo on PATH")?);
         command.envs(RUSTC_WRAPPER.replace_with(self.install(Role::Rustc)?));
         command.env(BUILD_DIRECTORY, self.build_directory_template());
+        command.envs(runners::runner_variables(&self.data));
         replace_process(command.args(arguments))
     }
 
@@ -360,10 +362,6 @@ impl Wrapper {
     }
 }
 
-pub(super) fn replace_process(command: &mut Command) -> Result<ExitCode> {
-    Err(command.exec()).with_context(|| cannot_run(command))
-}
-
 /// Returns the status as a shell would give it.
 pub(super) fn run(command: &mut Command) -> Result<ExitCode> {
     let status = command.status().with_context(|| cannot_run(command))?;
@@ -371,10 +369,5 @@ pub(super) fn run(command: &mut Command) -> Result<ExitCode> {
         let program = command.get_program().display();
         message::error(format_args!("{program} ended with {status}"));
     }
-    let code = status.code().or(status.signal().map(|signal| 128 + signal));
-    Ok(ExitCode::from(code.unwrap_or(1) as u8))
-}
-
-fn cannot_run(command: &Command) -> String {
-    format!("cannot run {}", command.get_program().display())
+    Ok(child::code(status).into())
 }

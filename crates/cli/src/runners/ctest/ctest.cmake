@@ -1,0 +1,35 @@
+# ctest reads this under `instrlower cov --per-test`. It gives each test its name in INSTRLOWER_TEST,
+# and adds the test to the roster, whose format is in roster.rs.
+
+# A ctest that is part of a test leaves that test's name alone.
+if(COMMAND _instrlower_announce OR NOT "$ENV{INSTRLOWER_TEST}" STREQUAL ""
+   OR CMAKE_VERSION VERSION_LESS 3.18)
+  return()
+endif()
+cmake_policy(VERSION 3.18...3.31)
+
+function(_instrlower_announce name gtest_filter)
+  string(HEX "${name}" name)
+  string(HEX "${gtest_filter}" gtest_filter)
+  file(APPEND "$ENV{INSTRLOWER_PER_TEST}/roster/tests" "ctest ${name} ${gtest_filter}\n")
+endfunction()
+
+# CMake keeps the command that this replaces as _add_test.
+function(add_test)
+  # ${ARGV} would drop empty arguments, and split others at semicolons.
+  set(arguments "")
+  set(gtest_filter "")
+  math(EXPR last "${ARGC} - 1")
+  foreach(index RANGE ${last})
+    string(APPEND arguments " \"\${ARGV${index}}\"")
+    if("${ARGV${index}}" MATCHES "^--gtest_filter=(.*)")
+      set(gtest_filter "${CMAKE_MATCH_1}")
+    endif()
+  endforeach()
+  cmake_language(EVAL CODE "_add_test(${arguments})")
+
+  # ctest adds each ENVIRONMENT to the earlier ones, so this and the project's own both hold.
+  string(REPLACE ";" "\\;" name "${ARGV0}")
+  set_tests_properties("${ARGV0}" PROPERTIES ENVIRONMENT "INSTRLOWER_TEST=${name}")
+  _instrlower_announce("${ARGV0}" "${gtest_filter}")
+endfunction()
