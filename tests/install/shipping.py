@@ -45,7 +45,7 @@ def check_cov(program, scratch, compiler="clang", env=None):
     """The main job: `instrlower cov` counts a threaded program exactly."""
     project = Path(tempfile.mkdtemp(dir=scratch))
     shutil.copytree(ROOT / "examples/cmake", project, dirs_exist_ok=True)
-    script = "$CC -O2 -pthread main.c primes.c -o app && ./app 100000"
+    script = "$CC -O2 -pthread -include instrlower.h main.c primes.c -o app && ./app 100000"
     env = {"CC": compiler, **(env or {})}
     run(program, "cov", "--lcov=lcov.info", "--", "sh", "-c", script, cwd=project, env=env)
     lcov = (project / "lcov.info").read_text()

@@ -68,6 +68,18 @@ def test_report_counts_the_last_run_only(project, keywords, expected):
         assert f"-instrlower={keywords.lower()}" in commands
 
 
+def test_targets_find_the_headers(project):
+    project.configure(
+        "instrlower_instrument(archive COVERAGE)\n"
+        "target_link_libraries(shared InstrLower::headers)\n"
+        'target_compile_options(archive PRIVATE "SHELL:-include instrlower.h")\n'
+        'target_compile_options(shared PRIVATE "SHELL:-include instrlower.h")\n'
+    )
+    for target, library in ("archive", "libarchive.a"), ("shared", "libshared.so"):
+        project.build(target)
+        assert "instrlower_test" in run("llvm-nm", project.tree / library)
+
+
 @pytest.mark.parametrize(
     ("keywords", "ending"),
     [

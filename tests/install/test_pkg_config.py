@@ -31,6 +31,7 @@ def test_flags(prefix, tmp_path, package, expected):
         sources / "shared.cpp",
         cwd=tmp_path,
     )
+    run(*clang, "-fsyntax-only", "-include", "instrlower.h", sources / "main.c")
     run(*clang, "main.o", "archive.o", "shared.o", *ask("--libs"), "-o", "app", cwd=tmp_path)
     run("./app", cwd=tmp_path)
     run(prefix / "bin/instrlower-profdata", "merge", "default.profraw", "-o", "p", cwd=tmp_path)

@@ -12,16 +12,22 @@ const LARGEST_PROGRAM: usize = 65_000;
 
 pub fn filter(choice: &Choice) -> Option<Vec<u8>> {
     choice.leave_out(&CARGOS, "ctest");
-    if choice.roster.iter().any(|it| it.kind == Kind::Ctest)
-        && let Some(names) = list(&choice.unknown)
-    {
+    let mut names = BTreeSet::from_iter(choice.of(&[Kind::Ctest]).map(|it| &it.subject[..]));
+    let mut unknown = BTreeSet::from_iter(choice.unknown.iter().copied());
+    let tests = Vec::from_iter(choice.roster.iter().filter(|it| it.kind == Kind::Ctest));
+    // The listener gives GoogleTest's name for a test, where gtest_discover_tests may give another.
+    let aliases = tests.iter().filter(|it| unknown.contains(&it.detail[..]));
+    for test in Vec::from_iter(aliases) {
+        names.insert(&test.subject);
+        unknown.remove(&test.detail[..]);
+    }
+    if let Some(names) = list(&unknown).filter(|_| !tests.is_empty()) {
         message::note(format_args!(
             "any of ctest's tests may be the one that runs {names}, so the filter selects them all"
         ));
         return None;
     }
-    let known = choice.of(&[Kind::Ctest]).map(|entry| &entry.subject[..]);
-    let names = BTreeSet::from_iter(known.chain(choice.unknown.iter().copied()));
+    names.extend(unknown);
     if names.is_empty() {
         return Some(b"^$".into());
     }

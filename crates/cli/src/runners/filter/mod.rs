@@ -6,6 +6,8 @@
 mod ctest;
 mod gtest;
 mod rust;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
