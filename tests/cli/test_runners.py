@@ -131,7 +131,7 @@ def test_ctest_is_named_in_a_build_that_links_nothing(project):
             "sub/CMakeLists.txt": "enable_testing()\nadd_test(NAME only COMMAND ../../a.out)\n",
         }
     )
-    record("$CC main.c && cmake -G Ninja -Bbuild && ninja -C build sub/test")
+    record("$CC main.c && cmake -Bbuild && make -C build/sub test")
     assert recorded() == {"only"}
     record("cmake -B build --no-such-option", status=1)
 
@@ -281,7 +281,8 @@ def test_the_header_suits_any_build_and_yields_to_the_runtime(project, tmp_path)
     assert recorded() == {"named"}
     assert "instrlower_test" not in Path("lcov.info").read_text()
     instrlower("pgo", "train", "--", "sh", "-c", "$CC main.c other.c && ./a.out")
-    instrlower("pgo", "use", "--", "sh", "-c", "cp main.c conftest.c && $CC -c main.c conftest.c")
+    probe = "cp main.c conftest.c && $CC -c conftest.c"
+    instrlower("pgo", "use", "--", "sh", "-c", f"{probe} && $CC -c main.c")
 
     shutil.rmtree(".instrlower")
     instrlower("cc", "main.c", "other.c", XDG_CACHE_HOME=str(tmp_path / "cache"))
