@@ -1,4 +1,4 @@
-"""Projects for test_runners.py. A comment `// NAME` marks a line that the tests ask about or change."""
+"""Projects for test_runners.py. A comment `// NAME` marks a line that they ask about or change."""
 
 from cargo_projects import manifest
 
@@ -56,7 +56,8 @@ CTEST = {
         enable_testing()
         add_executable(app main.c work.c)
         add_test(NAME plain COMMAND app x "" "a;b" "[" "\\${c}")
-        set_tests_properties(plain PROPERTIES ENVIRONMENT OWN=1 ENVIRONMENT_MODIFICATION MODIFIED=set:2)
+        set_tests_properties(plain PROPERTIES ENVIRONMENT OWN=1
+                             ENVIRONMENT_MODIFICATION MODIFIED=set:2)
         add_subdirectory(sub)
         """,
     # As gtest_discover_tests does, it adds tests while ctest runs.
@@ -80,7 +81,7 @@ CARGO = {
         name = "my-bench"
         path = "elsewhere/basic.rs"
         [workspace]
-        """.replace("        ", ""),
+        """,
     ),
     "build.rs": "fn main() {}",
     "src/lib.rs": """
@@ -133,9 +134,13 @@ CARGO = {
         """,
     "examples/my-example.rs": "fn main() {}\n#[test]\nfn basic() {}",
     "elsewhere/basic.rs": "#[test]\nfn basic() {}",
-    "elsewhere/own.rs": """
+    # It lists its tests as nextest demands.
+    "elsewhere/own.rs": r"""
         fn main() {
-            if !std::env::args().any(|word| word == "--list") {
+            let has = |word| std::env::args().any(|it| it == word);
+            if has("--list") && !has("--ignored") {
+                println!("a: test\na (b), /c\\ [*]|$: test");
+            } else if !has("--list") && !has("a") {
                 my_crate::fourth();
             }
         }
@@ -178,7 +183,7 @@ ENDINGS = {
             }
             #[test]
             fn leaves_a_child() {
-                let script = "until [ -e done ] || [ $((i += 1)) = 600 ]; do sleep .1; done; touch left";
+                let script = "for i in $(seq 600); do [ -e done ] && exit; sleep .1; done; >left";
                 Command::new("sh").args(["-c", script]).stdin(Stdio::null()).spawn().unwrap();
             }
             fn meet(mine: &str, other: &str) {

@@ -107,7 +107,7 @@ def test_ctest_names_its_tests_however_it_is_started(project):
     assert chosen_by_ctest("-R", pattern) >= everything - {"a-b", "plain"}
     assert "plain" not in chosen_by_ctest("-R", pattern)
 
-    # CMake writes its test files again, and nothing is linked: first within the command, then before it.
+    # CMake writes its test files again with nothing linked, within the command and before it.
     for name in "inside", "before":
         with Path("CMakeLists.txt").open("a") as file:
             file.write(f"add_test(NAME {name} COMMAND app)\n")
@@ -131,7 +131,7 @@ def test_ctest_is_named_in_a_build_that_links_nothing(project):
             "sub/CMakeLists.txt": "enable_testing()\nadd_test(NAME only COMMAND ../../a.out)\n",
         }
     )
-    record("$CC main.c && cmake -Bbuild && make -C build/sub test")
+    record(f"$CC main.c && cmake -Bbuild && cd build/sub && {shutil.which('ctest')}")
     assert recorded() == {"only"}
     record("cmake -B build --no-such-option", status=1)
 
@@ -155,8 +155,10 @@ def test_cargo_and_nextest_give_the_same_names_and_take_filters(cargo):
         return ran(record("cargo test -- $WORDS", "--append", WORDS=words).stdout)
 
     instrlower("cargo", "nextest", "--per-test", "--all-targets")
-    assert recorded() == first | others == chosen_by_nextest("all()")
+    odd, plain = (f"my-crate::own-main {name}" for name in (r"a (b), /c\ [*]|$", "a"))
+    assert recorded() == first | others | {odd, plain} == chosen_by_nextest("all()")
     assert who("src/lib.rs", "first") == first
+    assert chosen_by_nextest(affected("nextest", "src/lib.rs", "fourth")[0]) == {odd}
 
     record("cargo test --all-targets && cargo test --doc")
     assert recorded() == first | others | {"my-crate::own-main", "my-crate doctests"}
@@ -173,6 +175,7 @@ def test_cargo_and_nextest_give_the_same_names_and_take_filters(cargo):
     assert chosen_by_nextest(filters["nextest", "first"][0]) == first
     assert chosen_by_nextest(filters["nextest", "third"][0]) == set()
     assert "warning: nextest cannot run `my-crate doctests`" in filters["nextest", "third"][1]
+    assert "nextest runs `my-crate::own-main` only if" in filters["nextest", "fourth"][1]
     assert run_by_cargo(filters["cargo", "first"][0]) == {name.split()[1] for name in first}
     assert run_by_cargo(filters["cargo", "third"][0]) == {"src/lib.rs - third (line 7)"}
     assert filters["cargo", "fourth"][0] == ""
@@ -251,7 +254,7 @@ def test_the_users_runner_still_runs_each_test(cargo):
         """
     write_files({".cargo/config.toml": config})
     assert logged("cd src && cargo test") == ["by cfg: a t", "by cfg: a doctests"]
-    config += f'[target.{TRIPLE}]\nrunner = "tools/runner triple"\n'
+    config += f'[target.{TRIPLE}]\nrunner = ["tools/runner", "triple"]\n'
     write_files({".cargo/config.toml": config})
     assert logged("cargo nextest run") == ["triple: a t"]
     assert logged("cargo test --lib", **{RUNNER: "tools/runner outer"}) == ["outer: a t"]

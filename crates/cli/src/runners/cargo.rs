@@ -80,7 +80,7 @@ pub fn run_binary(data: &Data, words: &[OsString]) -> Result<ExitCode> {
     let whole = Entry::new(Kind::Binary, &*id, "");
     if env::var_os("NEXTEST").is_some() {
         match arguments {
-            [exact, name, ..] if exact == "--exact" => {
+            [exact, name, flag, ..] if exact == "--exact" && flag == "--nocapture" => {
                 let test = Entry::new(Kind::Rust, id, name.as_bytes());
                 let name = OsString::from_vec(test.name());
                 return replace_process(program.command().args(arguments).env(TEST, name));

@@ -51,6 +51,11 @@ pub fn for_nextest(choice: &Choice) -> Option<Vec<u8>> {
     choice.leave_out(&[Kind::Doctests], "nextest");
     let tests = by_binary(choice, "nextest");
     let binary = |id: &str| format!("binary_id(={})", escape(id, "_-: /"));
+    if let Some(names) = list(choice.of(&[Kind::Binary]).map(Entry::name)) {
+        message::warning(format_args!(
+            "nextest runs {names} only if that lists its tests as libtest does"
+        ));
+    }
     let whole = choice.of(&[Kind::Binary]);
     let whole = Vec::from_iter(whole.map(|it| binary(&String::from_utf8_lossy(&it.subject))));
     if tests.is_empty() && whole.is_empty() {
