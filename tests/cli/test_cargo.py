@@ -269,3 +269,26 @@ def test_a_target_without_a_profile_runtime_still_builds():
     output = cov(*build, env={"RUSTC_BOOTSTRAP": "1"}, fails=True)
     assert "no profile runtime for x86_64-unknown-none" in output
     assert Path("target/x86_64-unknown-none/debug/libbare.rlib").exists()
+
+
+def test_what_a_build_script_uses_may_affect_any_test():
+    path = '{ path = "base" }'
+    files = {
+        "Cargo.toml": manifest(
+            "app", f"[dependencies]\nbase = {path}\n[build-dependencies]\nbase = {path}"
+        ),
+        "build.rs": 'fn main() { println!("cargo::rustc-env=SIZE={}", base::size::<u8>()); }',
+        "src/lib.rs": """
+            #[test]
+            fn built() { assert_eq!(env!("SIZE"), "1"); }
+            #[test]
+            fn called() { assert_eq!(base::size::<u16>(), 2); }
+        """,
+        "base/Cargo.toml": manifest("base"),
+        "base/src/lib.rs": "pub fn size<T>() -> usize { size_of::<T>() }",
+    }
+    write_files(files)
+    run("cargo", "instrlower", "test", "--lib", "--per-test")
+    write_files({"base/src/lib.rs": "pub fn size<T>() -> usize { size_of::<T>() * 8 }"})
+    output = run("instrlower", "affected")
+    assert "is part of a build script" in output and output.endswith("app built\napp called\n")

@@ -238,6 +238,7 @@ def test_what_a_harness_runs_between_its_tests_concerns_them_all():
     assert who("--function=set_up") == {"unit": 1}
     edit("src/work.c", "x + 1", "x + 2")
     assert affected()[0] == ["adds", "unit"]
+    assert [affected(f"--format={it}")[0] for it in ("gtest", "ctest")] == [["adds"], ["^(unit$)"]]
     edit("src/work.c", "40", "41")
     assert affected()[0] == ["adds", "subtracts", "unit"]
 

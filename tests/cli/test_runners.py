@@ -164,8 +164,6 @@ def test_cargo_and_nextest_give_the_same_names_and_take_filters(cargo):
     assert recorded() == first | others | {"my-crate::own-main", "my-crate doctests"}
     assert who("src/lib.rs", "first") == first
     assert who("src/lib.rs", "third") == {"my-crate doctests"}
-    (script,) = Path(".instrlower/notes/buildscript").iterdir()
-    assert os.access(script, os.X_OK)
 
     filters = {
         (form, mark): affected(form, "src/lib.rs", mark)

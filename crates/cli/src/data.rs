@@ -43,9 +43,8 @@ pub enum Note {
     Object,
     /// A source that was compiled for coverage, but only to bitcode. It stays noted too.
     Bitcode,
-    /// A build script's executable, which may run the code of crates that have counters. It stays
-    /// noted too.
-    BuildScript,
+    /// The library of a crate that has counters, and that a build script uses. It stays noted too.
+    BuildDependency,
     /// A build directory of CMake's whose tests have been given names. It stays noted too.
     CMakeBuild,
     /// An executable or library that has counted under `cov`. It stays noted too.

@@ -13,7 +13,8 @@ use super::snapshot::Snapshot;
 use crate::args::AffectedArgs;
 use crate::data::Data;
 use crate::message::{self, printable, some_of};
-use crate::{function_name, output, runners};
+use crate::runners::{self, Format};
+use crate::{function_name, output};
 
 /// More reasons to choose every test than these are only counted.
 const MAX_REASONS: usize = 10;
@@ -27,6 +28,9 @@ struct Choice {
     chosen: BTreeMap<Test, String>,
     /// The reasons to choose every test, new ones too.
     for_all: BTreeSet<String>,
+    nesting: Nesting,
+    /// The tests that ctest or Cargo knew.
+    announced: BTreeSet<Test>,
 }
 
 pub fn run(args: &AffectedArgs) -> Result<()> {
@@ -51,7 +55,7 @@ pub fn run(args: &AffectedArgs) -> Result<()> {
     choice.summarise(&changes);
     output::write(Path::new("-"), |out| match args.format {
         Some(format) => {
-            let chosen = BTreeSet::from_iter(choice.chosen.into_keys());
+            let chosen = choice.for_runner(format);
             let chosen = choice.for_all.is_empty().then_some(&chosen);
             out.write_all(&format.filter(snapshot.data(), chosen))?;
             writeln!(out)
@@ -121,7 +125,8 @@ impl Choice {
             });
         }
         choice.follow_nesting(&nesting);
-        choice.add_uncounted(runners::announced(snapshot.data()), changes);
+        (choice.nesting, choice.announced) = (nesting, runners::announced(snapshot.data()));
+        choice.add_uncounted(changes);
         choice
     }
 
@@ -149,8 +154,8 @@ impl Choice {
     }
 
     /// A test that a runner knew may have been filtered out, or have run only code without counters.
-    fn add_uncounted(&mut self, mut announced: BTreeSet<Test>, changes: &Changes) {
-        announced.retain(|test| !self.known.contains(test));
+    fn add_uncounted(&mut self, changes: &Changes) {
+        let announced = &self.announced - &self.known;
         if changes.has_any() && !announced.is_empty() {
             message::note(format_args!(
                 "chosen for any change, since the recording has no counts of theirs: {}",
@@ -161,6 +166,20 @@ impl Choice {
             }
         }
         self.known.extend(announced);
+    }
+
+    /// A harness is chosen with any of its parts. GoogleTest is told only of those, and other runners only
+    /// of the harness.
+    fn for_runner(&self, format: Format) -> BTreeSet<Test> {
+        let is_meant = |test: &&Test| match format {
+            // One of its own tests may start another harness, and has a dot in its name.
+            Format::Gtest => {
+                !self.nesting.has_parts(test)
+                    || (test.contains(&b'.') && !self.announced.contains(*test))
+            }
+            _ => !self.nesting.is_part(test) || self.announced.contains(*test),
+        };
+        self.chosen.keys().filter(is_meant).cloned().collect()
     }
 
     fn summarise(&self, changes: &Changes) {

@@ -53,6 +53,14 @@ impl Nesting {
         }
     }
 
+    pub fn has_parts(&self, test: &[u8]) -> bool {
+        self.inner.contains_key(test)
+    }
+
+    pub fn is_part(&self, test: &[u8]) -> bool {
+        self.outer.contains_key(test)
+    }
+
     /// Calls `add` with each part of `tests` and the test that has it. If that says that the part is new,
     /// its own parts follow.
     pub fn spread_inwards(

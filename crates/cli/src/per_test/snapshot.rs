@@ -289,7 +289,13 @@ impl Taker<'_> {
     /// Returns the date of the newest one.
     fn add_binaries(&mut self, counts: &Counts, moment: Moment) -> Result<Option<SystemTime>> {
         let (mut last_built, mut found) = (None, BTreeSet::new());
-        let mut tools = self.data.notes(Note::BuildScript);
+        let in_script = |library| (library, PathBuf::from("a build script"));
+        let mut tools = Vec::from_iter(
+            self.data
+                .notes(Note::BuildDependency)
+                .into_iter()
+                .map(in_script),
+        );
         for path in report::recorded_binaries(self.data, counts, &self.tree.root)? {
             let context = || path.display().to_string();
             let (binary, built) = (Binary::open(&path).with_context(context)?, date(&path));
@@ -309,15 +315,15 @@ impl Taker<'_> {
                 found.insert(build);
             } else if !is_new && self.data.has_note(Note::Ran, &path) {
                 // It may be a generator, which a build that is up to date does not run again.
-                tools.push(path);
+                tools.push((path.clone(), self.tree.key(&path)));
             }
         }
-        for tool in tools {
+        for (tool, name) in tools {
             for source in Binary::open(&tool)
                 .and_then(|it| it.sources())
                 .unwrap_or_default()
             {
-                self.add(Row::Tool, self.tree.key(&source), self.tree.key(&tool));
+                self.add(Row::Tool, self.tree.key(&source), &name);
             }
         }
         let lost = counts.images.iter().filter(|it| !found.contains(&it.key));

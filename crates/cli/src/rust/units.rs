@@ -134,12 +134,28 @@ impl Unit {
 
 /// Adds these units to the report, with all that they use.
 pub(super) fn include(data: &Data, units: impl IntoIterator<Item = Unit>) -> Result<()> {
+    visit_with_dependencies(data, units, |unit| unit.add_to_report(data))
+}
+
+/// A build script runs these only when Cargo sees fit, and counts nothing in their generic code.
+pub(super) fn note_build_dependencies(data: &Data, script: &Invocation) -> Result<()> {
+    let units = script.dependencies().map(|it| Unit::of(data, it));
+    visit_with_dependencies(data, units, |unit| {
+        (unit.output()).map_or(Ok(()), |it| data.note(Note::BuildDependency, &it))
+    })
+}
+
+fn visit_with_dependencies(
+    data: &Data,
+    units: impl IntoIterator<Item = Unit>,
+    visit: impl Fn(&Unit) -> Result<()>,
+) -> Result<()> {
     let (mut left, mut seen) = (Vec::from_iter(units), HashSet::new());
     while let Some(unit) = left.pop() {
         if seen.insert(unit.clone()) {
             let uses = fs::read_to_string(unit.0.join("uses")).unwrap_or_default();
             left.extend(uses.lines().map(|name| Unit::named(data, name)));
-            unit.add_to_report(data)?;
+            visit(&unit)?;
         }
     }
     Ok(())

@@ -148,7 +148,7 @@ impl Wrapper {
                 && invocation.is_cargos_build()
                 && self.job == Job::Coverage
             {
-                self.data.note(Note::BuildScript, &invocation.stem())?;
+                units::note_build_dependencies(&self.data, &invocation)?;
             }
             return replace_process(command.args(arguments));
         }

@@ -23,9 +23,11 @@ pub fn filter(choice: &Choice) -> Option<Vec<u8>> {
         return None;
     }
     // Every name is `SUITE.TEST`.
-    let (names, others): (Vec<&[u8]>, Vec<_>) =
-        (choice.unknown.iter()).partition(|name| name.contains(&b'.'));
-    warn_of(others, "GoogleTest");
+    let names = &choice.unknown;
+    warn_of(
+        names.iter().filter(|name| !name.contains(&b'.')),
+        "GoogleTest",
+    );
     note_stand_ins(names.iter().filter(|name| name.iter().any(is_special)));
 
     let stand_in = |byte: &u8| if is_special(byte) { b'?' } else { *byte };

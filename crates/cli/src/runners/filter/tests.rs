@@ -106,5 +106,6 @@ fn a_test_that_may_hold_others_widens_the_filter() {
         text(Format::Gtest, &roster, &["A.b<int>", "C.d"]),
         "A/0.b:C.d"
     );
-    assert_eq!(text(Format::Gtest, &roster, &["a t", "no dot"]), "-*");
+    assert_eq!(text(Format::Gtest, &roster, &["a t"]), "-*");
+    assert_eq!(text(Format::Gtest, &roster, &["no:dot"]), "no?dot");
 }
