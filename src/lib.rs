@@ -9,6 +9,7 @@
 //! | [`expand`] | stage 4: turns markers into code, and loads each function's bias |
 //! | [`share`] | stage 3: leaves out the counts that follow from others |
 //! | [`tune`] | stage 2: moves markers out of the optimiser's way |
+//! | [`precise`] | stage 0: adds increments after calls and branches |
 //! | [`lower`] | stage 1: emits the records, and replaces the intrinsics with code or markers |
 //! | [`ir`] | the pieces of IR that several stages emit or read |
 //! | [`config`] | what was asked for, and what differs between releases and targets |
@@ -24,5 +25,6 @@ mod host;
 mod ir;
 mod llvm;
 mod lower;
+mod precise;
 mod share;
 mod tune;

@@ -8,7 +8,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Error {
     #[error(
-        "unknown option '{option}' in {place}; the options are atomic, eager, promote, threads and share"
+        "unknown option '{option}' in {place}; the options are atomic, eager, precise, promote, threads and share"
     )]
     UnknownOption { option: String, place: &'static str },
 
@@ -28,6 +28,21 @@ pub enum Error {
         "options 'threads' and 'share' need a bias, which -runtime-counter-relocation=false forbids"
     )]
     ThreadsWithoutBias,
+
+    #[error(
+        "option 'precise' needs line information, and '{0}' has none; \
+         add -gline-tables-only, or for rustc -Cdebuginfo=line-tables-only"
+    )]
+    PreciseWithoutLines(String),
+
+    #[error("option 'precise' is for source coverage, and cannot be combined with {0}")]
+    PreciseNeedsCoverage(&'static str),
+
+    #[error(
+        "option 'precise' must come before any inlining, but '{0}' has another function's counters; \
+         for rustc, add -Zinline-mir=no"
+    )]
+    PreciseAfterInlining(String),
 
     #[error(
         "the pass '{0}' lowered the counters, and the plugin could not take its place: \

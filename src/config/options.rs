@@ -17,6 +17,7 @@ pub struct Options {
     pub timing: Option<Timing>,
     pub threads: bool,
     pub share: bool,
+    pub precise: bool,
 }
 
 impl Options {
@@ -30,6 +31,7 @@ impl Options {
                 "promote" => self.timing = Some(Timing::Promote),
                 "threads" => self.threads = true,
                 "share" => (self.share, self.threads) = (true, true),
+                "precise" => (self.precise, self.threads) = (true, true),
                 _ => {
                     let option = word.escape_debug().to_string();
                     return Err(Error::UnknownOption { option, place });
@@ -67,8 +69,8 @@ mod tests {
     }
 
     #[test]
-    fn share_implies_threads() {
-        assert!(parse("share").unwrap().threads);
+    fn share_and_precise_imply_threads() {
+        assert!(parse("share").unwrap().threads && parse("precise").unwrap().threads);
     }
 
     #[test]

@@ -5,6 +5,8 @@ pub struct Strategy {
     pub bias: Bias,
     pub updates: Updates,
     pub atomicity: Atomicity,
+    /// Option `precise`: a count is stored before any branch or call that follows it.
+    pub is_precise: bool,
 }
 
 /// What is added to a counter's address.
@@ -62,6 +64,7 @@ impl Strategy {
                 all: self.atomicity.all || self.bias == Bias::PerThread,
                 ..self.atomicity
             },
+            ..self
         }
     }
 }

@@ -42,7 +42,7 @@ fn expand_markers(
         tune::undo_if_conversion(module, &markers, &order, function);
     }
     if strategy.updates == Updates::SharedMarkers {
-        share::share(module, &markers, &mut order, &counting, analyses);
+        share::share(module, &markers, &mut order, &counting, strategy, analyses);
     } else {
         for &function in &counting {
             tune::merge_repeats(module, &markers, &order, function);

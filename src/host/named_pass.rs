@@ -6,9 +6,9 @@ use super::ambient_options;
 use super::plan::{Plan, Situation};
 use crate::config::error::Result;
 use crate::config::settings::{self, CountingSettings};
-use crate::expand;
 use crate::llvm::{Analyses, Module, PassBuilder};
 use crate::lower::{self, runtime_calls, scan};
+use crate::{expand, precise};
 
 const NAME: &str = "instrprof-lower";
 
@@ -39,6 +39,9 @@ fn run(module: &Module, parameters: &str, analyses: &Analyses) -> Result<bool> {
     settings::refuse_unsupported(module, options)?;
     let settings = CountingSettings::read(module, false);
     let plan = Plan::new(options, settings, Situation::NamedPass)?;
+    if options.precise {
+        precise::instrument(module)?;
+    }
     let order = lower::lower(module, plan.strategy)?;
     expand::expand(module, plan.strategy, order, plan.bias_form, analyses);
     Ok(true)

@@ -17,13 +17,13 @@ use crate::config::options::Options;
 use crate::config::release::BUILT_IN_PASS;
 use crate::config::settings::{self, CountingSettings};
 use crate::config::strategy::Updates;
-use crate::expand;
 use crate::expand::thread_bias::{self, BiasForm};
 use crate::ir::bias::{self, BiasedSection};
 use crate::ir::order::Order;
 use crate::llvm::{Analyses, Function, FunctionPoint, Module, ModulePoint, PassBuilder, Pipeline};
 use crate::lower::{self, runtime_calls, scan};
 use crate::tune::{self, Deferred, Promoter};
+use crate::{expand, precise};
 
 pub fn register(builder: &PassBuilder, analyses: Rc<Analyses>) {
     let passes = Rc::new(Passes {
@@ -151,6 +151,9 @@ impl Passes {
         settings::refuse_unsupported(module, options)?;
         let settings = CountingSettings::read(module, built_in_is_atomic);
         let plan = Plan::new(options, settings, self.pipelines.borrow().current())?;
+        if options.precise {
+            precise::instrument(module)?;
+        }
         let order = lower::lower(module, plan.strategy)?;
         if plan.strategy.updates == Updates::Volatile {
             tune::limit_unrolling(module, &self.analyses);
@@ -169,7 +172,9 @@ impl Passes {
     }
 
     fn at_peephole(&self, module: &Module, function: Function) -> bool {
-        !self.deferred.borrow().contains(function) && tune::if_convert(module, function)
+        self.plan.get().is_some_and(|plan| plan.promotion.is_some())
+            && !self.deferred.borrow().contains(function)
+            && tune::if_convert(module, function)
     }
 
     fn at_vectorizer_start(&self, module: &Module, function: Function) -> bool {

@@ -31,7 +31,7 @@ pub enum Point {
     PipelineEnd,
 }
 
-/// If-conversion is not listed: it runs at each Peephole that finds markers.
+/// If-conversion runs at each Peephole, if there is promotion too.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Plan {
     pub strategy: Strategy,
@@ -46,6 +46,7 @@ impl Plan {
             updates: updates(options, settings, situation)?,
             bias: bias(options, settings)?,
             atomicity: atomicity(options, settings),
+            is_precise: options.precise,
         };
         let has_markers = strategy.updates.are_markers();
         let reaches_an_end = !matches!(situation, Situation::NamedPass | Situation::CustomPipeline);
@@ -54,6 +55,7 @@ impl Plan {
         Ok(Self {
             strategy,
             promotion: match situation {
+                _ if options.precise => None,
                 Situation::Optimised if has_markers => Some(Point::VectorizerStart),
                 Situation::OptimisedWithoutVectorizer if has_markers => Some(Point::PipelineEnd),
                 _ => None,
@@ -76,6 +78,9 @@ impl Plan {
 }
 
 fn updates(options: Options, settings: CountingSettings, situation: Situation) -> Result<Updates> {
+    if options.precise && settings.is_ir_profile {
+        return Err(Error::PreciseNeedsCoverage("IR PGO"));
+    }
     if options.share {
         if options.timing == Some(Timing::Eager) {
             return Err(Error::ShareMustSurviveKill("'eager'"));
@@ -93,9 +98,9 @@ fn updates(options: Options, settings: CountingSettings, situation: Situation) -
     Ok(
         match (options.timing.unwrap_or(default_timing), situation) {
             (_, Situation::NamedPass | Situation::Unoptimised) => Updates::Direct,
-            (Timing::Eager, _) => Updates::Volatile,
-            (Timing::Promote, Situation::CustomPipeline) => Updates::Direct,
-            (Timing::Promote, _) => Updates::Markers,
+            (timing, _) if timing == Timing::Eager || options.precise => Updates::Volatile,
+            (_, Situation::CustomPipeline) => Updates::Direct,
+            _ => Updates::Markers,
         },
     )
 }

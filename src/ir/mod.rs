@@ -3,6 +3,7 @@
 pub mod addresses;
 pub mod bias;
 mod bitmap_bias;
+pub mod calls;
 pub mod claim;
 pub mod effects;
 pub mod marker;

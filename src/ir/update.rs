@@ -37,7 +37,9 @@ pub fn add(cursor: &Cursor, strategy: Strategy, order: &Order, addition: Additio
         let is_ordered = order.term(cursor.module, addition.counter).is_some();
         let load = count.as_instruction().expect("a load");
         load.set_volatile(is_eager).expect("a load");
-        store.set_volatile(is_eager || is_ordered).expect("a store");
+        store
+            .set_volatile(is_eager || is_ordered || strategy.is_precise)
+            .expect("a store");
     }
 }
 

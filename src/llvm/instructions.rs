@@ -37,6 +37,8 @@ pub trait InstructionExt: Copy {
     fn is_promised_to_return(self) -> bool {
         self.call_has_attribute("willreturn") && self.call_has_attribute("nounwind")
     }
+    /// Nothing may come between such a call and the return.
+    fn is_must_tail_call(self) -> bool;
     fn remove_call_attribute(self, name: &str);
     /// The text, if this is inline assembly.
     fn assembly(self) -> Option<String>;
@@ -112,6 +114,11 @@ impl InstructionExt for Instruction {
         let kind = Attribute::get_named_enum_kind_id(name);
         // SAFETY: only a call is asked.
         self.is_call() && unsafe { shim::instrlower_call_has_attribute(self.as_value_ref(), kind) }
+    }
+
+    fn is_must_tail_call(self) -> bool {
+        // SAFETY: only a call is asked.
+        self.is_call() && unsafe { shim::instrlower_is_must_tail_call(self.as_value_ref()) }
     }
 
     fn remove_call_attribute(self, name: &str) {

@@ -18,6 +18,7 @@ mod functions;
 mod globals;
 mod handles;
 mod instructions;
+mod locations;
 mod module;
 mod pass_builder;
 #[cfg(plugin_crate)]
@@ -37,6 +38,7 @@ pub use handles::{
     Block, Function, Global, GlobalObject, Instruction, Int, IntType, Pointer, Value, Variable,
 };
 pub use instructions::InstructionExt;
+pub use locations::{Location, SourceFile};
 pub use module::{Module, UsedList};
 pub use pass_builder::{FunctionPoint, ModulePoint, PassBuilder};
 #[cfg(plugin_crate)]

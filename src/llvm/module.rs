@@ -61,6 +61,15 @@ impl Module {
     }
 
     /// Fails the compilation. Some hosts carry on first, so the module must stay valid.
+    /// The path of the unit's main file, or for rustc the unit's name.
+    pub fn source_name(&self) -> String {
+        self.0.get_source_file_name().to_string_lossy().into_owned()
+    }
+
+    pub fn has_debug_information(&self) -> bool {
+        self.0.get_global_metadata_size("llvm.dbg.cu") > 0
+    }
+
     pub fn report_error(&self, message: &str) {
         self.diagnose(message, true);
     }

@@ -341,6 +341,7 @@ bool instrlower_is_annotation(Instruction &instruction) {
   return instruction.isDebugOrPseudoInst() || instruction.isLifetimeStartOrEnd();
 }
 bool instrlower_is_static_alloca(AllocaInst &alloca) { return alloca.isStaticAlloca(); }
+bool instrlower_is_must_tail_call(CallBase &call) { return call.isMustTailCall(); }
 bool instrlower_call_has_attribute(CallBase &call, unsigned kind) {
   return call.hasFnAttr(Attribute::AttrKind(kind));
 }

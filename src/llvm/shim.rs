@@ -150,6 +150,7 @@ unsafe extern "C" {
     pub fn instrlower_is_speculatable(instruction: Value) -> bool;
     pub fn instrlower_is_annotation(instruction: Value) -> bool;
     pub fn instrlower_is_static_alloca(alloca: Value) -> bool;
+    pub fn instrlower_is_must_tail_call(call: Value) -> bool;
     pub fn instrlower_call_has_attribute(call: Value, kind: c_uint) -> bool;
     pub fn instrlower_assembly(call: Value, receive: Callback);
     pub fn instrlower_is_assembly_without_effects(call: Value) -> bool;

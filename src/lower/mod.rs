@@ -8,10 +8,11 @@ mod value_profile;
 mod value_sites;
 
 use indexmap::IndexSet;
+use instrlower_format::precise::RECORD_PREFIX;
 use log::debug;
 
-pub use self::records::COUNTERS_PREFIX;
 use self::records::Record;
+pub use self::records::{COUNTERS_PREFIX, name_hash};
 use self::scan::{Action, CountedFunction, CounterIndex, Site};
 use crate::config::error::Result;
 use crate::config::settings::{self, LoweringSettings};
@@ -116,6 +117,7 @@ fn replace(
         bias,
         updates,
         atomicity,
+        ..
     } = strategy;
     let counter = |index: CounterIndex| record.counters.element(index.0);
     match site.action {
@@ -128,7 +130,9 @@ fn replace(
             };
             let cursor = Cursor::before(module, site.call);
             if updates.are_markers() {
-                marker::emit_priced(&cursor, addition, is_first, updates);
+                // Most of these join another's group counter once their call is inlined.
+                let is_piece = counted.name.text.starts_with(RECORD_PREFIX.as_bytes());
+                marker::emit_priced(&cursor, addition, is_first || is_piece, updates);
             } else {
                 update::add(&cursor, strategy, order, addition);
             }

@@ -8,6 +8,7 @@
 //! the [`Order`] allows, and each edge says in which [`Directions`] it may be derived.
 
 use std::collections::{HashMap, HashSet};
+use std::mem;
 
 use index_vec::IndexVec;
 use indexmap::IndexMap;
@@ -15,6 +16,7 @@ use inkwell::values::InstructionOpcode as Opcode;
 
 use super::returns::Returns;
 use super::tree::{Directions, Edge, EdgeIndex, Node, OUTSIDE};
+use crate::ir::calls::is_real_call;
 use crate::ir::marker::{Marker, Markers};
 use crate::ir::order::{Differences, Order, Term};
 use crate::llvm::{
@@ -160,6 +162,33 @@ impl Flow {
             let end = if is_exit { OUTSIDE } else { flow.add_node() };
             flow.close(stretch, end, frequency, &computed);
             flow.add_branches(block, end, &starts, analyses, may_add_places);
+        }
+        flow
+    }
+
+    /// For option `precise`, under which control may stop anywhere. Each stretch of straight code between
+    /// calls leads from [`OUTSIDE`] back there, so none follows from any other.
+    pub fn unconserved(
+        module: &Module,
+        function: Function,
+        markers: &Markers,
+        order: &Order,
+    ) -> Self {
+        let mut flow = Self {
+            nodes: 1,
+            ..Self::default()
+        };
+        let nothing_computed = Differences::of(order, HashSet::new());
+        let mut stretch = Stretch::new(OUTSIDE, None);
+        for instruction in function.instructions() {
+            if let Some(marker) = markers.read(instruction) {
+                if stretch.take(module, order, marker, order.term(module, marker.counter())) {
+                    flow.markers.push(marker);
+                }
+            } else if instruction.is_terminator() || is_real_call(instruction) {
+                let ended = mem::replace(&mut stretch, Stretch::new(OUTSIDE, None));
+                flow.close(ended, OUTSIDE, 0, &nothing_computed);
+            }
         }
         flow
     }

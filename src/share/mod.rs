@@ -28,6 +28,7 @@ use self::flow::{Flow, Place};
 use self::returns::Returns;
 use self::table::TableBuilder;
 use self::tree::Step;
+use crate::config::strategy::Strategy;
 use crate::ir::marker::{self, Markers};
 use crate::ir::order::Order;
 use crate::ir::update::Addition;
@@ -38,13 +39,17 @@ pub fn share(
     markers: &Markers,
     order: &mut Order,
     counting: &IndexSet<Function>,
+    strategy: Strategy,
     analyses: &Analyses,
 ) {
-    let returns = Returns::of(module);
+    let returns = (!strategy.is_precise).then(|| Returns::of(module));
     let tables: Vec<_> = (counting.iter())
         .filter_map(|&function| {
             analyses.invalidate(function);
-            let flow = Flow::of(module, function, markers, order, &returns, analyses);
+            let flow = match &returns {
+                Some(returns) => Flow::of(module, function, markers, order, returns, analyses),
+                None => Flow::unconserved(module, function, markers, order),
+            };
             share_function(module, function, order, flow)
         })
         .collect();

@@ -6,6 +6,7 @@
 //! | [`version_word`] | the version and flags that follow a profile's magic number | LLVM |
 //! | [`section!`], [`symbol!`], [`with_redirected_functions!`] | names in object files | LLVM and us |
 //! | [`share`] | the tables from which option `share` derives counts | us |
+//! | [`precise`] | the records and tables of option `precise` | us |
 //! | [`store`] | the files of a store | us |
 //!
 //! # The ABI version
@@ -20,6 +21,7 @@
 #![warn(missing_docs)]
 
 mod names;
+pub mod precise;
 pub mod raw;
 pub mod share;
 pub mod store;

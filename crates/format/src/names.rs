@@ -27,6 +27,8 @@ macro_rules! section {
     // Option `share`. The runtime takes any group counter as the sign that the image uses it.
     (group_counters) => { "instrlower_groups" };
     (share_tables) => { "instrlower_tables" };
+    // Option `precise`. Only reports read it.
+    (pieces) => { "instrlower_pieces" };
 }
 
 /// The name of a symbol.
