@@ -90,6 +90,9 @@ config.substitutions += [
 ]
 for name in ("plugin", "writer", "runtime"):
     config.substitutions.append((f"%{name}", shlex.quote(os.path.abspath(params[name]))))
+front_end = os.path.join(os.path.dirname(os.path.abspath(params["writer"])), "instrlower")
+config.environment["FRONT_END"] = front_end
+config.substitutions.append(("%front_end", shlex.quote(front_end)))
 config.substitutions.append(("%python", shlex.quote(sys.executable)))
 config.substitutions.append(("%release", str(release)))
 

@@ -33,7 +33,7 @@ pub enum Command {
     #[command(subcommand)]
     Pgo(Pgo),
     /// Print the variables that `cov` sets, as shell commands
-    Env(DirectoryArg),
+    Env(EnvArgs),
     /// Compile and link C for coverage. The arguments are clang's
     Cc,
     /// The same for C++
@@ -61,6 +61,15 @@ pub struct DirectoryArg {
 }
 
 #[derive(Args)]
+pub struct EnvArgs {
+    /// As for `cov`
+    #[arg(long)]
+    pub precise: bool,
+    #[command(flatten)]
+    pub directory: DirectoryArg,
+}
+
+#[derive(Args)]
 pub struct CommandArg {
     /// The program and its arguments. For several steps, use sh -c '...'
     #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true)]
@@ -76,6 +85,9 @@ pub struct CovOptions {
     /// Keep each test's counts apart, under ctest, cargo test and nextest
     #[arg(long)]
     pub per_test: bool,
+    /// Count more, so that lines are right after a kill, an exception or a fork too
+    #[arg(long)]
+    pub precise: bool,
     #[command(flatten)]
     pub directory: DirectoryArg,
     #[command(flatten)]

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::args::{CovOptions, DirectoryArg};
+use crate::args::{CovOptions, EnvArgs};
 use crate::counts::Counts;
 use crate::data::Data;
 use crate::job::Job;
@@ -23,6 +23,7 @@ pub fn run(options: &CovOptions, command: &[OsString], root: Option<PathBuf>) ->
     let recording = Recording {
         append: options.append,
         per_test: options.per_test,
+        precise: options.precise,
     };
     let session = Session::run(&data, Job::Coverage, recording, command)?;
     session.end(
@@ -33,9 +34,13 @@ pub fn run(options: &CovOptions, command: &[OsString], root: Option<PathBuf>) ->
     )
 }
 
-pub fn print_environment(directory: &DirectoryArg) -> Result<ExitCode> {
-    let data = Data::create(directory)?;
-    let variables = environment::prepare(&data, Job::Coverage, false, &[])?;
+pub fn print_environment(args: &EnvArgs) -> Result<ExitCode> {
+    let data = Data::create(&args.directory)?;
+    let recording = Recording {
+        precise: args.precise,
+        ..Recording::default()
+    };
+    let variables = environment::prepare(&data, Job::Coverage, recording, &[])?;
     data.make_room_for_counts(Job::Coverage)?;
     for (name, value) in variables {
         let value = shell::join([value]);

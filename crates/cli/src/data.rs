@@ -11,6 +11,7 @@
 //! | `snapshot/` | [The sources and binaries](crate::per_test) as they were when the tests ran |
 //! | `pgo.profdata` | The last training's profile |
 //! | `optimising/` | The profile that `pgo use` compiles with |
+//! | `precise` | Nothing. It is there if builds for coverage are to be `--precise` |
 //! | `releases/JOB` | The LLVM release that the job's profile is written for |
 //! | `notes/KIND/` | A symbolic link for each file that a wrapper has [noted](Note) |
 
@@ -151,6 +152,17 @@ impl Data {
 
     pub fn profile(&self) -> PathBuf {
         self.path("optimising/pgo.profdata")
+    }
+
+    pub fn is_precise(&self, job: Job) -> bool {
+        job == Job::Coverage && self.path("precise").exists()
+    }
+
+    pub fn set_precise(&self, is_precise: bool) -> Result<()> {
+        Ok(match is_precise {
+            true => fs::write(self.path("precise"), ""),
+            false => unless(ErrorKind::NotFound, fs::remove_file(self.path("precise"))),
+        }?)
     }
 
     /// The oldest LLVM release among the job's compilers, which must be able to read its profile.

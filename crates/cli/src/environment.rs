@@ -8,6 +8,7 @@ use anyhow::Result;
 
 use crate::data::Data;
 use crate::job::Job;
+use crate::session::Recording;
 use crate::{clang, runners, rust};
 
 pub type Variables = Vec<(&'static str, OsString)>;
@@ -23,7 +24,15 @@ pub struct Toolchain {
 }
 
 /// Writes the wrappers, and returns the variables for `command`, which is empty if it is not known.
-pub fn prepare(data: &Data, job: Job, per_test: bool, command: &[OsString]) -> Result<Variables> {
+pub fn prepare(
+    data: &Data,
+    job: Job,
+    recording: Recording,
+    command: &[OsString],
+) -> Result<Variables> {
+    if job == Job::Coverage {
+        data.set_precise(recording.precise)?;
+    }
     // Under Cargo, C code is a dependency's, and is built as usual.
     let c = match rust::is_cargo(command) {
         true => Toolchain::default(),
@@ -33,7 +42,7 @@ pub fn prepare(data: &Data, job: Job, per_test: bool, command: &[OsString]) -> R
     if let Some(&oldest) = c.releases.iter().chain(&rust.releases).min() {
         data.set_release(job, oldest)?;
     }
-    let tests = match per_test {
+    let tests = match recording.per_test {
         true => runners::prepare(data)?,
         false => Toolchain::default(),
     };

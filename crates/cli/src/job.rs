@@ -6,8 +6,10 @@ use clap::ValueEnum;
 
 use crate::message;
 
-/// The plugin's options in every instrumented build for which there is a runtime.
-pub const PLUGIN_OPTIONS: &str = "share";
+/// The plugin's options in an instrumented build for which there is a runtime.
+pub fn plugin_options(is_precise: bool) -> &'static str {
+    if is_precise { "share,precise" } else { "share" }
+}
 
 /// Naming it as undefined brings the runtime into a link, wherever its archive stands.
 pub const RUNTIME_SYMBOL: &str = "__instrlower_counter_bias";

@@ -79,7 +79,7 @@ fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Affected(args) => per_test::affected::run(&args).map(|()| ExitCode::SUCCESS),
         Command::Pgo(Pgo::Train(args)) => pgo::train(&args),
         Command::Pgo(Pgo::Use(args)) => pgo::optimise(&args),
-        Command::Env(directory) => cov::print_environment(&directory),
+        Command::Env(args) => cov::print_environment(&args),
         Command::Completions { shell } => completions::print(shell).map(|()| ExitCode::SUCCESS),
         Command::WrapClang(args) => args.wrapper.compile(&args.arguments),
         Command::Cc | Command::Cxx => unreachable!("they are taken before parsing"),

@@ -26,7 +26,7 @@ pub fn train(args: &TrainArgs) -> Result<ExitCode> {
     let data = Data::create(&args.directory)?;
     let recording = Recording {
         append: args.append,
-        per_test: false,
+        ..Recording::default()
     };
     let session = Session::run(&data, Job::Training, recording, &args.command.words)?;
     session::mention_notes(&data, Job::Training);

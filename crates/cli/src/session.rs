@@ -54,6 +54,8 @@ pub struct Recording {
     pub append: bool,
     /// Test runners give each test's counts its name.
     pub per_test: bool,
+    /// The build also counts which calls come back.
+    pub precise: bool,
 }
 
 /// A command that has ended.
@@ -65,9 +67,14 @@ pub struct Session {
 impl Session {
     /// Deletes the job's earlier counts, unless `append`, once the command is sure to start.
     pub fn run(data: &Data, job: Job, recording: Recording, command: &[OsString]) -> Result<Self> {
-        let Recording { append, per_test } = recording;
+        let Recording {
+            append, per_test, ..
+        } = recording;
         let lock = data.lock(append)?;
-        let command = Ready::new(command, environment::prepare(data, job, per_test, command)?)?;
+        let command = Ready::new(
+            command,
+            environment::prepare(data, job, recording, command)?,
+        )?;
         if !append {
             for kind in [
                 Note::Stale,

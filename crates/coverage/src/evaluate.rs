@@ -1,6 +1,8 @@
 //! Works out the counts of a function's regions from its counters.
 
 use crate::decode::{Body, Operator, Term};
+use crate::mapping::{Mapping, Record};
+use crate::precise::Correction;
 
 /// A body with the values of its counters and expressions.
 pub(crate) struct Evaluated<'a> {
@@ -8,14 +10,29 @@ pub(crate) struct Evaluated<'a> {
     /// Those of the counters, then those of the expressions, or none for a function that never ran.
     /// They are signed, since a sum may pass through negative values on its way.
     values: Vec<i64>,
+    /// If the function is known to have been left abruptly.
+    pub correction: Option<Box<Correction<'a>>>,
 }
 
 impl<'a> Evaluated<'a> {
+    /// `counters` are [joined](crate::precise::Tables).
+    pub fn of(mapping: &'a Mapping, record: &Record, counters: Option<&[u64]>) -> Self {
+        Self {
+            correction: counters
+                .and_then(|it| Correction::new(mapping, record, it))
+                .map(Box::new),
+            ..Self::new(mapping.body(record), counters)
+        }
+    }
+
     /// `counters` has at least as many as `body` refers to.
     pub fn new(body: &'a Body, counters: Option<&[u64]>) -> Self {
         let counters = counters.map_or(&[][..], |all| &all[..body.counters as usize]);
-        let values = Vec::new();
-        let mut new = Self { body, values };
+        let mut new = Self {
+            body,
+            values: Vec::new(),
+            correction: None,
+        };
         if counters.iter().all(|&count| count == 0) {
             return new;
         }
@@ -40,6 +57,16 @@ impl<'a> Evaluated<'a> {
         }
     }
 
+    pub fn calls(&self) -> u64 {
+        (self.correction.as_ref())
+            .map_or_else(|| self.count(self.body.regions[0].count), |it| it.calls())
+    }
+
+    /// Whether its regions and branches may be wrong, although its lines are right.
+    pub fn is_uncertain(&self) -> bool {
+        self.correction.is_some()
+    }
+
     pub fn has_negative_count(&self) -> bool {
         let is_negative = |term| matches!(term, Term::Expression(_)) && self.value(term) < 0;
         let of_regions = self.body.regions.iter().map(|region| region.count);
@@ -48,7 +75,7 @@ impl<'a> Evaluated<'a> {
     }
 
     #[inline]
-    fn value(&self, term: Term) -> i64 {
+    pub fn value(&self, term: Term) -> i64 {
         let index = match term {
             Term::Zero => return 0,
             Term::Counter(index) => index as usize,

@@ -62,15 +62,21 @@ impl<'a> Index<'a> {
         self.shown.iter().copied()
     }
 
-    /// The function that some counters of a run belong to. `binary` is the number of the one that ran.
-    /// If that is not known, functions that share a name and a hash cannot be told apart, and give `None`.
+    /// The function that one record of a run belongs to, and the record's part of that function's counters.
+    /// The parts of one function add up with wrapping.
+    ///
+    /// `binary` is the number of the one that ran. If that is not known, functions that share a name and a
+    /// hash cannot be told apart, and give `None`.
     pub fn find(
         &self,
         binary: Option<usize>,
         name: NameHash,
         hash: FunctionHash,
         counters: &[u64],
-    ) -> Option<FunctionId> {
+    ) -> Option<(FunctionId, Vec<u64>)> {
+        let (tables, layout) = (&self.mapping.tables, hash);
+        let owner = tables.owner(name);
+        let (name, hash) = owner.unwrap_or((name, hash));
         let is_held = |id: &&FunctionId| {
             binary.is_some_and(|it| self.binaries(**id).binary_search(&(it as u32)).is_ok())
         };
@@ -78,8 +84,14 @@ impl<'a> Index<'a> {
             [only] if binary.is_some() || name != NameHash::of(b"main") => only,
             several => several.iter().find(is_held)?,
         };
-        let needed = self.mapping.body(self.record(*found)).counters as usize;
-        (counters.len() >= needed).then_some(*found)
+        let (record, body) = (self.record(*found), self.mapping.body(self.record(*found)));
+        if owner.is_none() {
+            let has_enough = counters.len() >= body.counters as usize;
+            return has_enough.then(|| (*found, tables.with_own(record, body, counters)));
+        }
+        let mut joined = tables.with_own(record, body, &[]);
+        tables.add_pieces(record, body, layout, counters, &mut joined);
+        Some((*found, joined))
     }
 
     /// As in [`Function::name`](crate::Function::name).
@@ -100,10 +112,9 @@ impl<'a> Index<'a> {
         self.holders.of(function.0 as usize)
     }
 
-    /// How often it was called, by the counters for which [`Index::find`] gave it.
+    /// How often it was called, by the sum of the counters that [`Index::find`] gave it.
     pub fn calls(&self, function: FunctionId, counters: &[u64]) -> u64 {
-        let body = self.mapping.body(self.record(function));
-        Evaluated::new(body, Some(counters)).count(body.regions[0].count)
+        Evaluated::of(self.mapping, self.record(function), Some(counters)).calls()
     }
 
     /// Prepares to count the lines that `is_wanted`. That is asked about stretches of a file, each from

@@ -28,10 +28,11 @@
 //! | sections to functions, each decoded once | [`Mapping`] | `decode`, `mapping` |
 //! | functions to their counters in a profile | | `matching` |
 //! | counters to the counts of regions | | `evaluate` |
+//! | the true lines of functions that were left abruptly | | `precise` |
 //! | regions to segments, lines and branches | [`Coverage`] | `view`, `model` |
 //! | those to lcov or JSON | | `export` |
 //!
-//! [`Index`] takes the place of the last four steps for many small profiles, such as one for each test.
+//! [`Index`] takes the place of the last five steps for many small profiles, such as one for each test.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -45,6 +46,7 @@ mod index;
 mod mapping;
 mod matching;
 mod model;
+mod precise;
 mod selection;
 mod view;
 

@@ -24,13 +24,13 @@ pub(crate) struct Match<'a> {
     pub record: Record,
     /// 0 for a function's first version. Matches are in the order of this number.
     pub version: u32,
-    /// At least as many as its body refers to, or `None` if the profile does not have it.
+    /// At least as many as its body refers to, [joined](crate::precise::Tables) with those of its pieces, or `None` if the profile does not have it.
     pub counters: Option<Cow<'a, [u64]>>,
 }
 
 /// What one profile has under a function's name.
 enum Lookup<'a> {
-    Found(&'a [u64]),
+    Found(Cow<'a, [u64]>),
     OtherVersion,
     Absent,
 }
@@ -174,11 +174,15 @@ impl<'a> Matches<'a> {
 }
 
 fn look_up<'a>(mapping: &Mapping, record: &Record, profile: &'a Profile) -> Lookup<'a> {
-    let needed = mapping.body(record).counters as usize;
+    let body = mapping.body(record);
     let mut lookup = Lookup::Absent;
     for function in profile.functions_named(record.name) {
-        if function.hash() == record.hash && function.counters().len() >= needed {
-            return Lookup::Found(function.counters());
+        if function.hash() == record.hash && function.counters().len() >= body.counters as usize {
+            return Lookup::Found(
+                mapping
+                    .tables
+                    .join(record, body, function.counters(), profile),
+            );
         }
         lookup = Lookup::OtherVersion;
     }
@@ -190,13 +194,15 @@ fn in_total<'a>(mapping: &Mapping, record: &Record, profile: &'a Profile) -> Opt
     let lookup = look_up(mapping, record, profile);
     if !mapping.is_unused(record) {
         return match lookup {
-            Lookup::Found(counters) => Some(Verdict::Counted(counters.into())),
+            Lookup::Found(counters) => Some(Verdict::Counted(counters)),
             Lookup::Absent => Some(Verdict::NeverRan),
             Lookup::OtherVersion => None,
         };
     }
-    let is_used_elsewhere = match lookup {
-        Lookup::Found(counters) => counters[0] > 0 && mapping.body(record).regions.len() == 1,
+    let is_used_elsewhere = match &lookup {
+        Lookup::Found(counters) => {
+            counters.first() > Some(&0) && mapping.body(record).regions.len() == 1
+        }
         // llvm-cov overlooks hashes with this bit, and so keeps the unused copy as an instantiation.
         Lookup::OtherVersion => {
             (profile.functions_named(record.name)).any(|it| !it.hash().is_context_sensitive())
@@ -205,7 +211,7 @@ fn in_total<'a>(mapping: &Mapping, record: &Record, profile: &'a Profile) -> Opt
     };
     Some(match lookup {
         _ if is_used_elsewhere => Verdict::Redundant,
-        Lookup::Found(counters) => Verdict::Counted(counters.into()),
+        Lookup::Found(counters) => Verdict::Counted(counters),
         _ => Verdict::NeverRan,
     })
 }
@@ -224,9 +230,9 @@ fn in_own<'a>(
             continue;
         };
         match (look_up(mapping, record, profile), &mut sum) {
-            (Lookup::Found(counters), None) => sum = Some(counters.into()),
+            (Lookup::Found(counters), None) => sum = Some(counters),
             (Lookup::Found(counters), Some(sum)) => {
-                for (sum, count) in sum.to_mut().iter_mut().zip(counters) {
+                for (sum, count) in sum.to_mut().iter_mut().zip(&*counters) {
                     *sum = sum.saturating_add(*count);
                 }
             }

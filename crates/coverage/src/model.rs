@@ -10,7 +10,9 @@ pub struct Coverage {
     pub files: Vec<File>,
     /// The functions that are left out, because the profile is of another version of them.
     pub mismatches: Vec<Mismatch>,
-    /// The symbols of the functions in which a derived count was negative, and is shown as 0.
+    /// Whether some function that ran was built without the plugin's option `precise`.
+    pub has_imprecise_functions: bool,
+    /// The symbols of those in which a derived count was negative, and is shown as 0.
     pub with_negative_counts: Vec<String>,
     /// The symbols of the functions that were compiled in several ways, as under different macros, and
     /// ran in one that is not shown. llvm-cov shows only the first binary's.
@@ -80,6 +82,8 @@ pub struct Segment {
     pub is_region_entry: bool,
     /// Whether it is only the space between two statements.
     pub is_gap: bool,
+    /// Whether it is in a function that [is uncertain](Function::is_uncertain).
+    pub is_uncertain: bool,
 }
 
 /// A condition with two outcomes.
@@ -91,6 +95,8 @@ pub struct Branch {
     pub true_count: Option<u64>,
     /// The same for false.
     pub false_count: Option<u64>,
+    /// Whether it is in a function that [is uncertain](Function::is_uncertain).
+    pub is_uncertain: bool,
 }
 
 /// One instantiation of a function. All those of one definition have the same `start`.
@@ -104,6 +110,9 @@ pub struct Function {
     pub end: Position,
     /// How often it was called.
     pub count: u64,
+    /// Whether option `precise` has shown that control left it, or one of its calls, abruptly. Its lines have
+    /// been corrected, but the counts of its regions and branches may be wrong.
+    pub is_uncertain: bool,
 }
 
 /// How much of a file, or of several, has run.

@@ -66,6 +66,18 @@ impl Invocation {
     }
 
     /// Whether any of these options is given.
+    /// Whether the last option that chooses a level of it chooses any.
+    pub fn has_debug_information(&self) -> bool {
+        const NONE: &str = "-g0 -ggdb0";
+        const SOME: &str =
+            "-g -g1 -g2 -g3 -ggdb -ggdb1 -ggdb2 -ggdb3 -glldb -gfull -gmlt -gline-tables-only";
+        let level = |(option, _): &(OsString, _)| {
+            let is_some = is_among(option, SOME) || option.as_bytes().starts_with(b"-gdwarf-");
+            (is_some || is_among(option, NONE)).then_some(is_some)
+        };
+        self.options.iter().rev().find_map(level) == Some(true)
+    }
+
     pub fn has(&self, options: &str) -> bool {
         self.options
             .iter()

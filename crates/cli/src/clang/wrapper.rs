@@ -14,7 +14,7 @@ use super::compiler::{self, Compiler, Language};
 use super::invocation::{Invocation, is_probe};
 use super::notes::Step;
 use crate::data::{Data, Note};
-use crate::job::{self, Job, PLUGIN_OPTIONS, RUNTIME_SYMBOL};
+use crate::job::{self, Job, RUNTIME_SYMBOL};
 use crate::shell::joined;
 use crate::{install, runners, rust};
 
@@ -30,6 +30,8 @@ pub struct Wrapper {
     #[arg(long)]
     target: String,
     #[arg(long)]
+    precise: bool,
+    #[arg(long)]
     dir: Option<PathBuf>,
     /// The script's name.
     #[arg(long)]
@@ -43,6 +45,7 @@ impl Wrapper {
             compiler: compiler.words.clone(),
             release: compiler.release,
             target: compiler.target.clone(),
+            precise: data.is_some_and(|data| data.is_precise(job)),
             dir: data.map(|data| data.root().into()),
             script: None,
         }
@@ -57,6 +60,7 @@ impl Wrapper {
             joined("--target=", &self.target),
             joined("--script=", language.wrapper_name()),
         ];
+        words.extend(self.precise.then(|| "--precise".into()));
         words.extend(self.dir.iter().map(|dir| joined("--dir=", dir)));
         words.extend(self.compiler.iter().map(|word| joined("--compiler=", word)));
         words.push("--".into());
@@ -151,12 +155,15 @@ impl Wrapper {
         // A rule that also links would take the script for an input.
         let script = self.script().filter(|_| !invocation.links());
         flags.extend(script.map(|script| joined("-Xclang=-fdepfile-entry=", script)));
-        let paths = match self.job {
+        let mut last = match self.job {
             Job::Coverage => true_paths(invocation)?,
             _ => Vec::new(),
         };
         // Up to clang 16 the first of two prefix maps wins, and later the last.
-        flags.extend_from_slice(&paths);
+        flags.extend_from_slice(&last);
+        if self.precise && !invocation.has_debug_information() {
+            last.push("-gline-tables-only".into());
+        }
         let end = arguments
             .iter()
             .position(|word| word == "--")
@@ -164,7 +171,7 @@ impl Wrapper {
         Ok([
             &quietly(&flags),
             &arguments[..end],
-            &quietly(&paths),
+            &quietly(&last),
             &arguments[end..],
         ]
         .concat())
@@ -202,7 +209,7 @@ impl Wrapper {
             joined(
                 "-Xclang=-instrlower=",
                 if has_runtime {
-                    PLUGIN_OPTIONS
+                    job::plugin_options(self.precise)
                 } else {
                     "atomic"
                 },

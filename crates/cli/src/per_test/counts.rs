@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use instrlower_coverage::{FunctionId, Index};
-use instrlower_profdata::{FunctionHash, Input, NameHash, Profile, Reader};
+use instrlower_profdata::{Input, Profile, Reader};
 
 use crate::clang::is_probe;
 use crate::counts::{BuildKey, is_run_file};
@@ -17,7 +17,7 @@ pub struct Portion<'a> {
     pub outer: Option<&'a [u8]>,
     /// The executable or library, if it is known and its binary is not.
     pub lost_binary: Option<&'a Path>,
-    /// Those that have a count, with all their counters.
+    /// Those that have a count, with all their counters. One can come twice, and they then add up.
     pub functions: Vec<(FunctionId, Vec<u64>)>,
 }
 
@@ -58,7 +58,7 @@ impl Walk<'_> {
         for counts in run.tests() {
             let mut functions = Vec::new();
             counts.for_each_function(|name, hash, counters| {
-                functions.extend(self.find(binary, name, hash, counters));
+                functions.extend(self.index.find(binary, name, hash, counters));
             });
             // The tests of a crate that has no code have no mapping either.
             let is_lost = binary.is_none() && blank.functions().len() > 0;
@@ -88,23 +88,13 @@ impl Walk<'_> {
                 outer: None,
                 lost_binary: None,
                 functions: ran
-                    .filter_map(|it| self.find(binary, it.name_hash(), it.hash(), it.counters()))
+                    .filter_map(|it| {
+                        self.index
+                            .find(binary, it.name_hash(), it.hash(), it.counters())
+                    })
                     .collect(),
             });
         }
         Ok(())
-    }
-
-    fn find(
-        &self,
-        binary: Option<usize>,
-        name: NameHash,
-        hash: FunctionHash,
-        counters: &[u64],
-    ) -> Option<(FunctionId, Vec<u64>)> {
-        Some((
-            self.index.find(binary, name, hash, counters)?,
-            counters.into(),
-        ))
     }
 }

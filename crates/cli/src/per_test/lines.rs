@@ -23,7 +23,7 @@ impl Sums {
         self.0.dedup_by(|(function, counters), (first, sums)| {
             if function == first {
                 for (sum, count) in sums.iter_mut().zip(counters) {
-                    *sum = sum.saturating_add(*count);
+                    *sum = sum.wrapping_add(*count);
                 }
             }
             function == first

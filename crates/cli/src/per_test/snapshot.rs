@@ -159,6 +159,11 @@ impl Snapshot {
                 Row::Doubt => self.doubts.push(text),
             }
         }
+        for (source, key) in &self.keys {
+            if let Some(copy) = self.texts.get(key).map(|digest| self.copy(digest)) {
+                self.mapping.read_source_from(source.clone(), copy);
+            }
+        }
         Ok(())
     }
 

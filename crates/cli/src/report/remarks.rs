@@ -9,6 +9,7 @@ use instrlower_coverage::{Coverage, demangle};
 use super::binaries::Binaries;
 use super::files::Files;
 use crate::counts::Counts;
+use crate::function_name::readable;
 use crate::message::{self, some_of};
 use crate::{output, shell};
 
@@ -69,11 +70,27 @@ impl Remarks {
                 runs.unreadable
             ));
         }
+        let has_doubtful_lines = runs.abrupt > 0 && coverage.has_imprecise_functions;
         if runs.abrupt > 0 {
+            let doubt = match has_doubtful_lines {
+                true => ", but lines after a call that never returned may show as run",
+                false => "",
+            };
             self.note(format!(
                 "{} of {} runs ended abruptly (by a signal, _exit or exec) or are still going: their counts \
-                 are kept, but lines after a call that never returned may show as run",
+                 are kept{doubt}",
                 runs.abrupt, runs.all
+            ));
+        }
+        let functions = coverage.files.iter().flat_map(|file| &file.functions);
+        let uncertain = functions
+            .filter(|it| it.is_uncertain)
+            .map(|it| readable(&it.name));
+        let uncertain = BTreeSet::from_iter(uncertain);
+        if !uncertain.is_empty() {
+            self.note(format!(
+                "left abruptly, so their lines are corrected and their regions and branches are uncertain: {}",
+                some_of(uncertain)
             ));
         }
         if !coverage.with_negative_counts.is_empty() {
@@ -86,6 +103,11 @@ impl Remarks {
                 "a negative count, as a fork, a longjmp or an abrupt end can leave, is shown as 0 in {}",
                 some_of(names)
             ));
+        }
+        if has_doubtful_lines || !coverage.with_negative_counts.is_empty() {
+            self.note(
+                "for true lines, build everything again under `instrlower cov --precise`".into(),
+            );
         }
     }
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use instrlower_coverage::{Binary, BinaryError, Mapping};
+use instrlower_format::precise::RecordName;
 
 use super::binaries::{Binaries, image_of, is_build_of};
 use super::files::Files;
@@ -160,7 +161,7 @@ impl Search<'_> {
                 .counts
                 .profile()
                 .functions()
-                .all(|it| it.name() == b"main");
+                .all(|it| it.name() == b"main" || RecordName::parse(it.name()).is_some());
             match image.paths.iter().find(|path| path.exists()) {
                 Some(path) => rebuilt.extend([path.clone()]),
                 // A probe of a hand-written configure script, which leaves no object either.

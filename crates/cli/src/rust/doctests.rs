@@ -95,7 +95,11 @@ pub fn compile(
     if invocation.codegen_option("debuginfo").is_none() && !invocation.has("-g") {
         command.arg("-Cstrip=debuginfo");
     }
-    let status = wrapper::run(command.args(arguments))?;
+    let status = wrapper::run(
+        command
+            .args(arguments)
+            .args(wrapper.last_flags(&invocation)),
+    )?;
     if let Some(image) = invocation.image().filter(|it| it.is_file()) {
         let data = &wrapper.data;
         // rustdoc's path is random, and the order of a report's functions follows these names.

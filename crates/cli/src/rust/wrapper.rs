@@ -20,7 +20,7 @@ use super::units::{self, Unit};
 use super::{doctests, fallback, matching};
 use crate::child::{self, cannot_run, replace_process};
 use crate::data::{self, Data, Note};
-use crate::job::{self, Job, PLUGIN_OPTIONS, RUNTIME_SYMBOL};
+use crate::job::{self, Job, RUNTIME_SYMBOL};
 use crate::shell::joined;
 use crate::{install, message, runners};
 
@@ -86,7 +86,7 @@ impl Wrapper {
                 .chain([install::runtime()])
                 .collect::<Result<_>>()?,
         };
-        let mut text = format!("{} {PLUGIN_OPTIONS}", env!("CARGO_PKG_VERSION"));
+        let mut text = format!("{} {}", env!("CARGO_PKG_VERSION"), self.plugin_options());
         for input in inputs {
             text = text + " " + &data::digest(&fs::read(input)?);
         }
@@ -164,8 +164,10 @@ impl Wrapper {
             unit = Some(Unit::begin(data, &invocation)?);
         }
         command.envs(unit.as_ref().map(|it| ("INSTRLOWER_STORE", it.store())));
-        // Last, so that the user's flags overrule ours.
-        let status = run(command.args(arguments))?;
+        // The user's flags overrule those before them.
+        command.args(arguments);
+        command.args(unit.iter().flat_map(|_| self.last_flags(&invocation)));
+        let status = run(&mut command)?;
         if status == ExitCode::SUCCESS {
             self.add_dependency(&invocation)?;
             if let Some(image) = invocation.image().filter(|it| it.is_file()) {
@@ -267,10 +269,12 @@ impl Wrapper {
         if job::has_runtime(&triple) {
             let runtime = self.link_to(&install::runtime()?)?;
             // A library carries the runtime along, since what links it may have no counters.
-            command.env("INSTRLOWER_OPTIONS", PLUGIN_OPTIONS).args([
-                joined("-Lnative=", &inputs),
-                joined("-lstatic:+verbatim=", runtime.strip_prefix(&inputs)?),
-            ]);
+            command
+                .env("INSTRLOWER_OPTIONS", self.plugin_options())
+                .args([
+                    joined("-Lnative=", &inputs),
+                    joined("-lstatic:+verbatim=", runtime.strip_prefix(&inputs)?),
+                ]);
             if links {
                 command.arg(joined("-Clink-arg=-Wl,-u,", RUNTIME_SYMBOL));
                 command.args(fallback::link_flags(data, self.job)?);
@@ -284,6 +288,25 @@ impl Wrapper {
             command.arg("-Clink-arg=-Wl,--build-id");
         }
         Ok(true)
+    }
+
+    fn plugin_options(&self) -> &'static str {
+        job::plugin_options(self.data.is_precise(self.job))
+    }
+
+    /// What must follow the user's flags, for a crate that is [instrumented](Self::instrument).
+    pub(super) fn last_flags(&self, invocation: &Invocation) -> Vec<&'static str> {
+        if !self.data.is_precise(self.job) {
+            return Vec::new();
+        }
+        // Each function keeps its own code, and a macro's code has the place of its use, as in the mapping.
+        let mut flags = vec!["-Zinline-mir=no", "-Ccollapse-macro-debuginfo=yes"];
+        let level =
+            (invocation.codegen_option("debuginfo")).or(invocation.has("-g").then_some("2"));
+        if matches!(level, None | Some("0" | "none")) {
+            flags.push("-Cdebuginfo=line-tables-only");
+        }
+        flags
     }
 
     fn inputs(&self) -> PathBuf {

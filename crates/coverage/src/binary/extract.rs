@@ -24,6 +24,7 @@ fn extract(object: &Object) -> Result<Vec<u8>> {
         (FILE_TABLES, &sections.file_tables),
         (FUNCTIONS, &sections.functions),
         (section!(names), &sections.names),
+        (section!(pieces), &sections.pieces),
     ] {
         let section = copy.add_section(Vec::new(), name.into(), SectionKind::Other);
         copy.set_section_data(section, object.read(&file, places)?, ALIGNMENT as u64);

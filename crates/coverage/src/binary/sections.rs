@@ -22,6 +22,7 @@ pub(crate) struct Sections {
     pub file_tables: Vec<Range<u64>>,
     pub functions: Vec<Range<u64>>,
     pub names: Vec<Range<u64>>,
+    pub pieces: Vec<Range<u64>>,
 }
 
 impl Sections {
@@ -50,7 +51,9 @@ impl Sections {
     }
 
     pub fn size(&self) -> u64 {
-        let all = (self.file_tables.iter().chain(&self.functions)).chain(&self.names);
+        let all = (self.file_tables.iter().chain(&self.functions))
+            .chain(&self.names)
+            .chain(&self.pieces);
         all.fold(0, |sum, range| sum.saturating_add(range.end - range.start))
     }
 
@@ -105,6 +108,7 @@ impl Sections {
             Ok(FUNCTIONS) => &mut self.functions,
             // With -profile-correlate=binary, the names are in a section that is not loaded.
             Ok(section!(names) | "__llvm_covnames") => &mut self.names,
+            Ok(section!(pieces)) => &mut self.pieces,
             _ => return Ok(()),
         };
         if let Some((offset, size @ 1..)) = place {

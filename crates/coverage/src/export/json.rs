@@ -91,7 +91,13 @@ fn write_function(
         .string(&file.path.to_string_lossy())?;
     out.text(r#","name":"#)?.string(&function.name)?;
     out.text(r#","span":["#)?.position(function.start)?;
-    out.text(",")?.position(function.end)?.text("]}").map(drop)
+    out.text(",")?.position(function.end)?;
+    let end = if function.is_uncertain {
+        r#"],"uncertain":true}"#
+    } else {
+        "]}"
+    };
+    out.text(end).map(drop)
 }
 
 fn write_summary(out: &mut Output<impl Write>, summary: Summary, files: &[File]) -> io::Result<()> {

@@ -74,13 +74,18 @@ impl Mapping {
     fn add_objects(&mut self, binary: &Binary) -> Result<()> {
         let known = self.records.len();
         let mut budget = Budget::for_size(binary.mapping_size());
-        let mut records = Vec::new();
+        let (mut records, mut tables) = (Vec::new(), Vec::new());
         for object in &binary.objects {
             self.add_object(object, &mut budget, &mut records)?;
+            if !object.sections.pieces.is_empty() {
+                let section = object.read(&object.open()?, &object.sections.pieces)?;
+                self.tables.decode(decode::tables(&section)?, &mut tables)?;
+            }
         }
         let new = self.records[known..].iter();
         let new = new.map(|record| (self.files(record), self.body(record)));
         self.extents = self.extents.widened(new, binary.mapping_size())?;
+        self.tables.add(tables);
         self.binaries.push(Holder {
             path: binary.path().to_owned(),
             records,

@@ -16,6 +16,7 @@ use instrlower_profdata::{FunctionHash, NameHash, Profile};
 
 use crate::decode::Body;
 use crate::matching::Matches;
+use crate::precise::{Tables, Texts};
 use crate::{Coverage, Selection, view};
 use extents::Extents;
 pub(crate) use holders::Holders;
@@ -44,6 +45,8 @@ pub struct Mapping {
     /// By the hash that records refer to them by, each with the index of its first entry.
     file_tables: IndexMap<NameHash, (u32, Box<[SourceId]>)>,
     extents: Extents,
+    pub(crate) tables: Tables,
+    pub(crate) texts: Texts,
 }
 
 /// Stands for some bytes. It has twice the bits of the hashes by which the format itself tells names
@@ -97,6 +100,12 @@ impl Mapping {
             real_paths: Some(IndexSet::default()),
             ..Self::default()
         }
+    }
+
+    /// Names a copy of a source as it was compiled. A source is read only if one of its functions was left
+    /// abruptly under option `precise`, to find where a call of several lines ends.
+    pub fn read_source_from(&mut self, source: PathBuf, copy: PathBuf) {
+        self.texts.copies.insert(source, copy);
     }
 
     /// The counts of a merged profile, as llvm-cov gives them for these binaries in this order.

@@ -4,7 +4,7 @@
 //! around it is used. Branches with one path are added up. That joins a template's instantiations,
 //! and also the conditions that are directly in one use of a macro.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::decode::{Body, BranchRegion, RegionKind, Term};
 use crate::evaluate::Evaluated;
@@ -22,6 +22,7 @@ pub(super) struct BranchTree {
     edges: HashMap<(u32, Position), u32>,
     /// By node.
     outcomes: Vec<Outcomes>,
+    uncertain: HashSet<u32>,
 }
 
 impl BranchTree {
@@ -60,6 +61,7 @@ impl BranchTree {
     }
 
     fn count(&mut self, node: u32, branch: &BranchRegion, counts: &Evaluated) {
+        self.uncertain.extend(counts.is_uncertain().then_some(node));
         for (sum, term) in self.outcomes[node as usize].iter_mut().zip(branch.counts) {
             if term != Term::Zero {
                 *sum = Some(sum.unwrap_or(0).saturating_add(counts.count(term)));
@@ -92,6 +94,7 @@ impl BranchTree {
                         start,
                         true_count,
                         false_count,
+                        is_uncertain: self.uncertain.contains(&(node as u32)),
                     });
                 }
                 let below = edges[children[node].clone()].iter().rev();

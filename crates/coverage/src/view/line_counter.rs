@@ -66,7 +66,7 @@ impl<'a> LineCounter<'a> {
     }
 
     /// Visits the lines with code that these functions touch, and maybe their neighbours, in runs that have
-    /// one count. Each function has counters for which [`Index::find`] gave it, or `None`, which stands for
+    /// one count. Each function has the sum of the counters that [`Index::find`] gave it, or `None`, which stands for
     /// zeros. Lines can come again, for another version of a function, and their counts then add up.
     pub fn count<'c>(
         &mut self,
@@ -74,7 +74,7 @@ impl<'a> LineCounter<'a> {
         mut visit: impl FnMut(&'a Path, Range<u32>, u64),
     ) {
         let (index, mapping) = (self.index, self.index.mapping);
-        let evaluate = |id, counters| Evaluated::new(mapping.body(index.record(id)), counters);
+        let evaluate = |id, counters| Evaluated::of(mapping, index.record(id), counters);
         let (mut evaluated, mut parts) = (Vec::new(), Vec::new());
         for (function, counters) in functions {
             let version = self.versions.get(&function).copied().unwrap_or(0);

@@ -2,27 +2,42 @@
 
 use std::ops::Range;
 
+use super::segments::Flat;
 use crate::{Line, Segment, Tally};
 
-pub(super) fn lines(segments: &[Segment]) -> Vec<Line> {
+pub(super) fn lines(flat: Flat) -> Vec<Line> {
     let mut lines = Vec::new();
-    for_each_run(segments, |numbers, count| {
+    for_each_run(flat, |numbers, count| {
         lines.extend(numbers.map(|number| Line { number, count }));
     });
     lines.shrink_to_fit();
     lines
 }
 
-pub(super) fn tally(segments: &[Segment]) -> Tally {
+pub(super) fn tally(flat: Flat) -> Tally {
     let mut tally = Tally::default();
-    for_each_run(segments, |numbers, count| {
+    for_each_run(flat, |numbers, count| {
         tally.record(numbers.len() as u64, count);
     });
     tally
 }
 
 /// Visits the lines that have code, in runs that have one count.
-pub(super) fn for_each_run(segments: &[Segment], mut visit: impl FnMut(Range<u32>, u64)) {
+pub(super) fn for_each_run(flat: Flat, mut visit: impl FnMut(Range<u32>, u64)) {
+    let mut corrected = flat.corrected.into_iter().peekable();
+    for_each_mapped_run(flat.segments, |Range { mut start, end }, count| {
+        while let Some(line) = corrected.next_if(|line| line.number < end) {
+            if line.number >= start {
+                visit(start..line.number, count);
+                start = line.number + 1;
+                visit(line.number..start, line.count);
+            }
+        }
+        visit(start..end, count);
+    });
+}
+
+fn for_each_mapped_run(segments: &[Segment], mut visit: impl FnMut(Range<u32>, u64)) {
     // The count that earlier lines leave in force, and the first line that it applies to.
     let (mut carried, mut from) = (None, 0);
     for on_line in segments.chunk_by(|a, b| a.start.line == b.start.line) {

@@ -1,6 +1,7 @@
 //! Regroups counted functions by source file.
 
 mod branches;
+mod corrections;
 mod line_counter;
 mod lines;
 mod segments;
@@ -56,9 +57,13 @@ pub(crate) fn coverage(mapping: &Mapping, matches: &Matches, selection: &Selecti
             }
         }
         if is_needed {
-            let counts = Evaluated::new(mapping.body(record), shown.counters.as_deref());
-            if counts.has_negative_count() && is_selected(mapping.files(record)[0].0 as usize) {
-                coverage.with_negative_counts.push(mapping.name(record));
+            let counts = Evaluated::of(mapping, record, shown.counters.as_deref());
+            if is_selected(mapping.files(record)[0].0 as usize) && !counts.is_uncertain() {
+                coverage.has_imprecise_functions |=
+                    counts.calls() > 0 && !mapping.tables.has_any(record);
+                if counts.has_negative_count() {
+                    coverage.with_negative_counts.push(mapping.name(record));
+                }
             }
             instances.push(Instance {
                 record,
@@ -123,8 +128,8 @@ impl Viewer<'_> {
                 self.flattener.add(&instance(part).counts, part.file);
                 branches.add(&instance(part).counts, part.file);
             }
+            let lines = lines::lines(self.flattener.flatten());
             let segments = self.flattener.take_segments();
-            let lines = lines::lines(&segments);
             (file.lines, file.segments) = match file.segments.is_empty() {
                 true => (lines, segments),
                 false => (
@@ -148,7 +153,8 @@ impl Viewer<'_> {
                 name: self.mapping.name(record),
                 start,
                 end,
-                count: counts.count(counts.body.regions[0].count),
+                count: counts.calls(),
+                is_uncertain: counts.is_uncertain(),
             });
         }
         file.summary = definitions.summary();

@@ -30,7 +30,7 @@ impl Definitions {
     ) {
         let first = &counts.body.regions[0];
         let mut new = Summary::default();
-        new.functions.record(1, counts.count(first.count));
+        new.functions.record(1, counts.calls());
         match chosen {
             Some(chosen) => new.regions = chosen_regions(counts, chosen),
             None => {

@@ -31,6 +31,7 @@ pub fn add_segments(a: Vec<Segment>, b: Vec<Segment>) -> Vec<Segment> {
                 .reduce(u64::saturating_add),
             is_region_entry: [a, b].iter().flatten().any(|it| it.is_region_entry),
             is_gap: counted().next().is_some() && counted().all(|it| it.is_gap),
+            is_uncertain: counted().any(|it| it.is_uncertain),
         }
     };
     let pairs = a.into_iter().merge_join_by(b, |a, b| a.start.cmp(&b.start));

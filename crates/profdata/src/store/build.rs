@@ -1,12 +1,14 @@
 //! Decodes and checks a build file, and indexes it for its runs.
 
 use std::fs::File;
+use std::sync::OnceLock;
 
 use instrlower_format::store::Checksum;
 use instrlower_format::store::build::Header;
 use instrlower_format::version_word;
 
 use super::clusters::Clusters;
+use super::precise::Repeats;
 use super::tables::{TABLES, Tables};
 use super::{FileKind, HEADER, file};
 use crate::bytes::{ByteOrder, Cursor, WORD};
@@ -31,6 +33,7 @@ pub(super) struct Build {
     pub records_by_bitmap: Clusters,
     /// For each word of the counter section, in a temporal profile.
     is_timestamp: Vec<bool>,
+    repeats: OnceLock<Repeats>,
 }
 
 impl Build {
@@ -86,6 +89,7 @@ impl Build {
             records_by_counter: Clusters::new(records.clone().map(with_timestamp)),
             records_by_bitmap: Clusters::new(records.map(|record| positions(record.bitmap))),
             is_timestamp: Vec::new(),
+            repeats: OnceLock::new(),
             profile,
         };
         if timestamp_len > 0 {
@@ -97,6 +101,11 @@ impl Build {
             build.is_timestamp = is_timestamp;
         }
         build
+    }
+
+    /// Only a run that has forked needs this.
+    pub fn repeats(&self) -> &Repeats {
+        (self.repeats).get_or_init(|| Repeats::new(&self.profile.table))
     }
 
     /// In bytes.

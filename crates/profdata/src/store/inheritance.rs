@@ -65,9 +65,12 @@ impl<'a> Heirs<'a> {
                 (records.find(index as u64)).is_some_and(|it| functions.binary_search(&it).is_ok())
             })
         };
+        let repeats = decoder.build.repeats();
         decoder.window(inheritance, |entry| {
-            if matches!(entry, Entry::Sum { index, .. } if is_inherited(index)) {
-                visit(entry);
+            if let Entry::Sum { index, count } = entry
+                && is_inherited(index)
+            {
+                (repeats.targets(index)).for_each(|index| visit(Entry::Sum { index, count }));
             }
         })
     }

@@ -11,7 +11,7 @@
 //! | `tables` | derives counts from the group counters of option `share` |
 //! | `window` | decodes one thread's counters, packed or not |
 //! | `decoder` | puts those two together |
-//! | `inheritance` | finds what a forked child repeats of its parent's counts |
+//! | `inheritance`, `precise` | finds what a forked child repeats of its parent's counts |
 //! | `counts`, `values` | add up a run's windows, and its value profiles |
 //! | `clusters` | finds the functions or tables that a counter belongs to |
 //! | `run` | makes a profile of all that |
@@ -26,6 +26,7 @@ mod counts;
 mod decoder;
 mod file;
 mod inheritance;
+mod precise;
 mod run;
 mod tables;
 mod values;

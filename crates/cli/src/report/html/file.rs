@@ -17,6 +17,9 @@ const LEGEND: &str = "<p class=legend><span class=missed>never ran</span>\
     <span class=partial>ran in part</span><span><mark>code</mark> that never ran</span>\
     <span><span class=branch><span>T 3</span><em>F 0</em></span> true 3 times, never false</span>";
 
+const UNCERTAIN_LEGEND: &str = "<span><span class=uncertain></span> left abruptly: lines are right, \
+    branches and marked code may not be</span>";
+
 const TESTS_LEGEND: &str = "<span class=scripted>Click a line for its tests</span>";
 
 /// `ancestors` begin with the top of the tree.
@@ -49,7 +52,12 @@ pub fn write(
     let sets =
         (page.tests).map(|it| Sets::new(it.files.get(&file.path).map_or(&[], Vec::as_slice)));
     let more = sets.as_ref().map_or("", |_| TESTS_LEGEND);
-    writeln!(out, "<section aria-label=Source>{LEGEND}{more}</p>")?;
+    let has_uncertain = file.functions.iter().any(|it| it.is_uncertain);
+    let uncertain = if has_uncertain { UNCERTAIN_LEGEND } else { "" };
+    writeln!(
+        out,
+        "<section aria-label=Source>{LEGEND}{uncertain}{more}</p>"
+    )?;
     listing::write(out, file, &source.unwrap_or_default(), sets.as_ref())?;
     if sets.is_some() {
         write!(out, "<script src=../{}></script>", line_tests::SCRIPT)?;

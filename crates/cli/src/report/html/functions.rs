@@ -33,7 +33,11 @@ pub fn write(out: &mut impl Write, functions: &[Function]) -> io::Result<()> {
             "<li><a href=#L{} title=\"{}\"{}</a>",
             first.start.line,
             Text(&*name),
-            entry(&short_name, count)
+            entry(
+                &short_name,
+                count,
+                instantiations.iter().any(|it| it.is_uncertain)
+            )
         )?;
         if instantiations.len() > 1 {
             write_instantiations(out, instantiations)?;
@@ -49,14 +53,22 @@ fn write_instantiations(out: &mut impl Write, functions: &[&Function]) -> io::Re
         out,
         "<details><summary title=\"{total} instantiations\"></summary>"
     )?;
-    for Function { name, count, .. } in functions {
-        write!(out, "<p{}</p>", entry(&readable(name), *count))?;
+    for it in functions {
+        write!(
+            out,
+            "<p{}</p>",
+            entry(&readable(&it.name), it.count, it.is_uncertain)
+        )?;
     }
     write!(out, "</details>")
 }
 
 /// Goes on from within an opening tag.
-fn entry(name: &str, count: u64) -> String {
-    let class = if count == 0 { " class=missed" } else { "" };
+fn entry(name: &str, count: u64, is_uncertain: bool) -> String {
+    let class = match count {
+        _ if is_uncertain => " class=uncertain",
+        0 => " class=missed",
+        _ => "",
+    };
     format!("{class}><span>{}</span><b>{}</b>", Text(name), Count(count))
 }

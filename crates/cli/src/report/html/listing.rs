@@ -86,6 +86,8 @@ struct Row<'a> {
     count: Option<u64>,
     /// The bytes that did not run, on a line that did. In order.
     unrun: Vec<Range<usize>>,
+    /// Whether that is told by a function that was left abruptly.
+    is_unrun_uncertain: bool,
     /// In the order of their columns.
     branches: Vec<Branch>,
 }
@@ -103,9 +105,12 @@ impl<'a> Row<'a> {
             file.branches[on_line(&file.branches, number, |b| b.start.line)].to_vec();
         branches.retain(|branch| branch.true_count.or(branch.false_count).is_some());
         branches.sort_by_key(|branch| branch.start);
+        let here = on_line(&file.segments, number, |segment| segment.start.line);
+        let touching = &file.segments[here.start.saturating_sub(1)..here.end];
         Self {
             line,
             count,
+            is_unrun_uncertain: !unrun.is_empty() && touching.iter().any(|it| it.is_uncertain),
             unrun,
             branches,
         }
@@ -158,14 +163,22 @@ impl Display for Row<'_> {
         let labels = Vec::from_iter(labelled.map(|place| self.line.offset(place[0].start.column)));
         let mut code = String::with_capacity(2 * self.line.bytes.len());
         self.write_code(&mut code, &labels)?;
-        write!(out, "<code>{code}</code>")?;
+        let class = if self.is_unrun_uncertain {
+            " class=uncertain"
+        } else {
+            ""
+        };
+        write!(out, "<code{class}>{code}</code>")?;
         if places.is_empty() {
             return Ok(());
         }
         out.write_str("<p>")?;
         for (place, label) in places.into_iter().zip(1..) {
             for branch in place {
-                out.write_str("<span class=branch>")?;
+                out.write_str(match branch.is_uncertain {
+                    true => "<span class=\"branch uncertain\">",
+                    false => "<span class=branch>",
+                })?;
                 if is_labelled {
                     write!(out, "<sup>{label}</sup>")?;
                 }

@@ -53,6 +53,7 @@ fn page_of(source: Option<&str>, lines: &[(u32, u64)], segments: &[(u32, u32, u6
         count: Some(count),
         is_region_entry: true,
         is_gap: false,
+        is_uncertain: false,
     };
     let file = File {
         path: "a.c".into(),

@@ -1,0 +1,262 @@
+//! Finds the piece whose count is that of a region on one line.
+//!
+//! An *anchor* is the place of one instruction, with its piece. Control has reached a place when it has
+//! reached the first to run of the region's anchors from there on. Many lines have none after them, such
+//! as closing braces, and some of rustc's regions have none at all. Those go by the [classes](super::classes).
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+
+use super::classes::Classes;
+use super::flow::{Flow, counters_of};
+use super::text::Text;
+use crate::Position;
+use crate::decode::{Body, RegionKind, Term};
+use crate::evaluate::Evaluated;
+use crate::view::span;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Anchor {
+    place: Position,
+    /// Of the pieces of one class, the one with the lower number runs first.
+    piece: usize,
+}
+
+/// The anchors of a region, and of those in it that have the same count in the mapping.
+#[derive(Default)]
+struct Group {
+    /// In order.
+    anchors: Vec<Anchor>,
+    /// For each, the first piece to run among it and those after it.
+    first_from: Vec<usize>,
+    /// For each, the last piece to run among it and those before it.
+    last_until: Vec<usize>,
+}
+
+/// What has one class.
+#[derive(Default)]
+struct Class {
+    anchors: Vec<Anchor>,
+    /// In the order in which they run.
+    pieces: Vec<usize>,
+    branch: Option<(usize, usize)>,
+}
+
+pub(super) struct Locator<'a> {
+    pub flow: Flow<'a>,
+    /// What the mapping makes of these pieces' counts.
+    pub mapped: Evaluated<'a>,
+    region_classes: Evaluated<'a>,
+    classes: HashMap<i64, Class>,
+    /// By the index of the outermost region.
+    groups: HashMap<usize, Group>,
+    group_of: HashMap<usize, usize>,
+    /// The outermost region of code that starts at each place.
+    starting_at: HashMap<Position, usize>,
+    /// The place of each break that has one, in order, with all that was lost before it.
+    losses: Vec<(Position, i64)>,
+    /// The break at a piece's end.
+    breaks: HashMap<usize, (Option<Position>, i64)>,
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(flow: Flow<'a>, body: &'a Body, has_lines: bool, text: Option<&Text>) -> Self {
+        let (table, (start, end)) = (flow.table, span(body));
+        // A default argument or a member's initialiser lies elsewhere.
+        let is_inside =
+            |place: &Position| has_lines && (start.line..=end.line).contains(&place.line);
+        let places = |piece: usize| table.locations(piece).iter().copied().filter(is_inside);
+        let anchors_of = |piece| places(piece).map(move |place| Anchor { place, piece });
+        let mut anchors = Vec::from_iter((0..table.pieces.len()).flat_map(anchors_of));
+
+        let (mut losses, mut breaks) = (Vec::new(), HashMap::default());
+        for it in &flow.breaks {
+            let mut place = if it.is_at_start {
+                places(it.piece).min()
+            } else {
+                places(it.piece).next_back()
+            };
+            if !it.is_at_start {
+                // A call's arguments come before it, though constant ones have no instructions.
+                let closing =
+                    (text.zip(place)).and_then(|(text, call)| text.end_of_call(call, end.line));
+                if let Some(closing) = closing.filter(|_| table.successors(it.piece).len() < 2) {
+                    anchors.push(Anchor {
+                        place: closing,
+                        piece: it.piece,
+                    });
+                    place = Some(closing);
+                }
+                breaks.insert(it.piece, (place, it.lost));
+            }
+            losses.extend(place.map(|place| (place, it.lost)));
+        }
+        anchors.sort_unstable();
+        losses.sort_unstable();
+        let mut sum = 0_i64;
+        for (_, lost) in &mut losses {
+            sum = sum.wrapping_add(*lost);
+            *lost = sum;
+        }
+
+        let Classes { of_piece, branches } = Classes::of(table);
+        let mut classes = HashMap::<i64, Class>::default();
+        for (piece, &class) in of_piece.iter().enumerate() {
+            classes.entry(class).or_default().pieces.push(piece);
+        }
+        for &anchor in &anchors {
+            (classes.entry(of_piece[anchor.piece]).or_default().anchors).push(anchor);
+        }
+        for (from, to, class) in branches {
+            classes.entry(class).or_default().branch = Some((from, to));
+        }
+        let mut locator = Self {
+            mapped: Evaluated::new(body, Some(&flow.function_counters(body))),
+            region_classes: Evaluated::new(body, Some(&counters_of(table, body, &of_piece))),
+            flow,
+            classes,
+            groups: HashMap::default(),
+            group_of: HashMap::default(),
+            starting_at: HashMap::default(),
+            losses,
+            breaks,
+        };
+        locator.deal_out(&anchors);
+        locator.tidy_groups(&of_piece);
+        locator
+    }
+
+    /// Gives each anchor to the group of the innermost region around it.
+    fn deal_out(&mut self, anchors: &[Anchor]) {
+        let body = self.mapped.body;
+        let regions = &body.regions;
+        let is_code =
+            |&it: &usize| matches!(regions[it].kind, RegionKind::Code | RegionKind::Expansion);
+        let mut unopened = Vec::from_iter(body.files[0].regions().filter(is_code));
+        unopened.sort_by_key(|&it| (regions[it].start, Reverse(regions[it].end)));
+        let mut unopened = unopened.into_iter().peekable();
+        let mut open: Vec<usize> = Vec::new();
+        // A last round opens the regions that come after all anchors.
+        for anchor in anchors.iter().map(Some).chain([None]) {
+            let is_due =
+                |&it: &usize| anchor.is_none_or(|anchor| regions[it].start <= anchor.place);
+            while let Some(region) = unopened.next_if(is_due) {
+                let start = regions[region].start;
+                while open.pop_if(|it| regions[*it].end <= start).is_some() {}
+                let parent = open
+                    .last()
+                    .filter(|&&it| regions[it].count == regions[region].count);
+                self.group_of
+                    .insert(region, parent.map_or(region, |it| self.group_of[it]));
+                self.starting_at.entry(start).or_insert(region);
+                open.push(region);
+            }
+            let Some(&anchor) = anchor else { break };
+            // rustc puts a return just after the closing brace.
+            while open.pop_if(|it| regions[*it].end < anchor.place).is_some() {}
+            let around = open
+                .iter()
+                .rev()
+                .find(|&&it| regions[it].end > anchor.place);
+            if let Some(owner) = around.or(open.last()) {
+                (self.groups.entry(self.group_of[owner]).or_default().anchors).push(anchor);
+            }
+        }
+    }
+
+    /// A loop's jump back and a clean-up have places in regions that they are no part of.
+    fn tidy_groups(&mut self, of_piece: &[i64]) {
+        for (&region, group) in &mut self.groups {
+            let class = (self.region_classes).value(self.mapped.body.regions[region].count);
+            let belongs = |anchor: &Anchor| of_piece[anchor.piece] == class;
+            let has_pieces = class != 0
+                && self
+                    .classes
+                    .get(&class)
+                    .is_some_and(|it| it.pieces.len() == 1);
+            if has_pieces || group.anchors.iter().any(belongs) {
+                group.anchors.retain(belongs);
+            }
+            let pieces = || group.anchors.iter().map(|anchor| anchor.piece);
+            group.last_until = running(pieces(), usize::max);
+            group.first_from = running(pieces().rev(), usize::min);
+            group.first_from.reverse();
+        }
+    }
+
+    /// How often control came to a line of a region in the function's own file.
+    pub fn count(&self, index: usize, line: u32) -> i64 {
+        let regions = &self.mapped.body.regions;
+        let region = &regions[index];
+        if region.count == Term::Zero {
+            return 0;
+        }
+        // The space before a statement goes with it.
+        if region.kind == RegionKind::Gap
+            && let Some(&next) = self.starting_at.get(&region.end)
+            && regions[next].count == region.count
+        {
+            return self.count(next, region.end.line);
+        }
+        let place = region.start.max(Position { line, column: 1 });
+        let group = self.group_of.get(&index).and_then(|it| self.groups.get(it));
+        let by_anchors = group.and_then(|group| self.count_by_anchors(group, place, region.end));
+        (by_anchors.or_else(|| self.count_by_class(region.count, place)))
+            .unwrap_or_else(|| self.mapped.value(region.count))
+    }
+
+    fn count_by_anchors(&self, group: &Group, place: Position, end: Position) -> Option<i64> {
+        let next = group.anchors.partition_point(|anchor| anchor.place < place);
+        let is_next_inside = group.anchors.get(next).is_some_and(|it| it.place <= end);
+        match next.checked_sub(1) {
+            Some(last) if !is_next_inside => {
+                Some(self.count_after(group.last_until[last], group.anchors[last].place, place))
+            }
+            _ => Some(self.flow.counts[*group.first_from.get(next)?]),
+        }
+    }
+
+    /// What is left at `place` of the runs of a piece that has come as far as `reached`.
+    fn count_after(&self, piece: usize, reached: Position, place: Position) -> i64 {
+        let lost_before = |place| match self.losses.partition_point(|&(at, _)| at < place) {
+            0 => 0,
+            next => self.losses[next - 1].1,
+        };
+        let in_between = lost_before(place).wrapping_sub(lost_before(Position {
+            column: reached.column.saturating_add(1),
+            ..reached
+        }));
+        let own = (self.breaks.get(&piece)).filter(|(at, _)| at.is_none_or(|at| at <= reached));
+        let lost = in_between.wrapping_add(own.map_or(0, |&(_, lost)| lost));
+        self.flow.counts[piece].wrapping_sub(lost)
+    }
+
+    fn count_by_class(&self, term: Term, place: Position) -> Option<i64> {
+        let (counts, number) = (&self.flow.counts, self.region_classes.value(term));
+        let class = self.classes.get(&number)?;
+        let next = class.anchors.partition_point(|anchor| anchor.place < place);
+        if let Some(anchor) = class.anchors.get(next) {
+            return Some(counts[anchor.piece]);
+        }
+        if number == 0 {
+            let last = class.anchors.last();
+            return Some(last.map_or(0, |it| self.count_after(it.piece, it.place, place)));
+        }
+        class.pieces.last().map(|&last| counts[last]).or_else(|| {
+            // An `if` with no `else` has a region for that, and no piece.
+            let (from, to) = class.branch?;
+            let others = self.flow.table.successors(from).filter(|&it| it != to);
+            let left = others.fold(counts[from], |left, other| left.wrapping_sub(counts[other]));
+            Some(left.min(counts[to]))
+        })
+    }
+}
+
+/// The result so far, after each item.
+fn running(items: impl Iterator<Item = usize>, combine: fn(usize, usize) -> usize) -> Vec<usize> {
+    let step = |so_far: &mut Option<usize>, item| {
+        Some(*so_far.insert(so_far.map_or(item, |it| combine(it, item))))
+    };
+    items.scan(None, step).collect()
+}
