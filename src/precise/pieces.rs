@@ -48,6 +48,10 @@ pub fn of(function: Function, increments: &Increments) -> Vec<Piece> {
         );
     }
 
+    let has_predecessor: HashSet<Block> = blocks
+        .iter()
+        .flat_map(|&it| normal_successors(it))
+        .collect();
     let file = function.source_file();
     let (mut pieces, mut extents) = (Vec::new(), Vec::new());
     for &block in &blocks {
@@ -56,7 +60,12 @@ pub fn of(function: Function, increments: &Increments) -> Vec<Piece> {
             counter_before: needs_counter.contains(&block).then(|| start_of(block)),
             ..Piece::default()
         };
-        for instruction in block.get_instructions() {
+        // What a handler does before its increment has the place of the `try`.
+        let is_handler = block != blocks[0] && !has_predecessor.contains(&block);
+        for instruction in block
+            .get_instructions()
+            .skip_while(|it| is_handler && !increments.contains_key(it))
+        {
             match increments.get(&instruction) {
                 Some(&counter) => piece.increments.push(counter),
                 None if tells_where_control_is(instruction, pieces.is_empty()) => {

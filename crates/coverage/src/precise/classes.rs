@@ -36,11 +36,7 @@ impl Classes {
             surplus[*to] = surplus[*to].wrapping_add(count);
         };
         for edge in (0..is_in_tree.len()).filter(|&it| !is_in_tree[it]) {
-            set(
-                &mut surplus,
-                edge,
-                xxhash_rust::xxh3::xxh3_64(&edge.to_le_bytes()) as i64,
-            );
+            set(&mut surplus, edge, arbitrary_count(edge));
         }
         // The edge towards the root makes up each node's difference, from the leaves on.
         for &(Link { node, is_outgoing }, edge) in tree.iter().rev() {
@@ -67,6 +63,10 @@ impl Classes {
             branches: edges,
         }
     }
+}
+
+pub(super) fn arbitrary_count(seed: usize) -> i64 {
+    xxhash_rust::xxh3::xxh3_64(&seed.to_le_bytes()) as i64
 }
 
 /// One end of an edge.

@@ -6,9 +6,9 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::classes::Classes;
+use super::classes::{Classes, arbitrary_count};
 use super::flow::{Flow, counters_of};
 use super::text::Text;
 use crate::Position;
@@ -48,10 +48,16 @@ pub(super) struct Locator<'a> {
     /// What the mapping makes of these pieces' counts.
     pub mapped: Evaluated<'a>,
     region_classes: Evaluated<'a>,
+    /// With any counts at all for the pieces, only regions for which no code was made have 0.
+    possible: Evaluated<'a>,
     classes: HashMap<i64, Class>,
     /// By the index of the outermost region.
     groups: HashMap<usize, Group>,
     group_of: HashMap<usize, usize>,
+    /// The regions that lie in another.
+    nested: HashSet<usize>,
+    /// For each piece, the one of its class that runs just before it, and the place of its last anchor.
+    order: Vec<(Option<usize>, Option<Position>)>,
     /// The outermost region of code that starts at each place.
     starting_at: HashMap<Position, usize>,
     /// The place of each break that has one, in order, with all that was lost before it.
@@ -102,22 +108,33 @@ impl<'a> Locator<'a> {
 
         let Classes { of_piece, branches } = Classes::of(table);
         let mut classes = HashMap::<i64, Class>::default();
+        let mut order = vec![(None, None); of_piece.len()];
         for (piece, &class) in of_piece.iter().enumerate() {
-            classes.entry(class).or_default().pieces.push(piece);
+            let pieces = &mut classes.entry(class).or_default().pieces;
+            // Those of class 0 lie on many paths.
+            let leads_here =
+                |&before: &usize| class != 0 || table.successors(before).any(|it| it == piece);
+            order[piece].0 = pieces.last().copied().filter(leads_here);
+            pieces.push(piece);
         }
         for &anchor in &anchors {
+            order[anchor.piece].1 = Some(anchor.place);
             (classes.entry(of_piece[anchor.piece]).or_default().anchors).push(anchor);
         }
         for (from, to, class) in branches {
             classes.entry(class).or_default().branch = Some((from, to));
         }
+        let arbitrary = Vec::from_iter((0..of_piece.len()).map(arbitrary_count));
         let mut locator = Self {
             mapped: Evaluated::new(body, Some(&flow.function_counters(body))),
             region_classes: Evaluated::new(body, Some(&counters_of(table, body, &of_piece))),
+            possible: Evaluated::new(body, Some(&counters_of(table, body, &arbitrary))),
             flow,
             classes,
             groups: HashMap::default(),
             group_of: HashMap::default(),
+            nested: HashSet::default(),
+            order,
             starting_at: HashMap::default(),
             losses,
             breaks,
@@ -150,6 +167,7 @@ impl<'a> Locator<'a> {
                 self.group_of
                     .insert(region, parent.map_or(region, |it| self.group_of[it]));
                 self.starting_at.entry(start).or_insert(region);
+                self.nested.extend(open.last().map(|_| region));
                 open.push(region);
             }
             let Some(&anchor) = anchor else { break };
@@ -189,32 +207,62 @@ impl<'a> Locator<'a> {
     pub fn count(&self, index: usize, line: u32) -> i64 {
         let regions = &self.mapped.body.regions;
         let region = &regions[index];
-        if region.count == Term::Zero {
+        if self.possible.value(region.count) == 0 {
             return 0;
         }
         // The space before a statement goes with it.
         if region.kind == RegionKind::Gap
             && let Some(&next) = self.starting_at.get(&region.end)
-            && regions[next].count == region.count
         {
             return self.count(next, region.end.line);
         }
         let place = region.start.max(Position { line, column: 1 });
-        let group = self.group_of.get(&index).and_then(|it| self.groups.get(it));
-        let by_anchors = group.and_then(|group| self.count_by_anchors(group, place, region.end));
-        (by_anchors.or_else(|| self.count_by_class(region.count, place)))
-            .unwrap_or_else(|| self.mapped.value(region.count))
+        let outermost = self.group_of.get(&index);
+        // rustc's regions do not nest, and it gives a call and each of its arguments their own.
+        let is_alone = outermost.is_none_or(|it| !self.nested.contains(it));
+        let count_at = |piece| match is_alone {
+            true => self.flow.counts[self.first_to_pass(piece, place)],
+            false => self.flow.counts[piece],
+        };
+        let Some(group) =
+            (outermost.and_then(|it| self.groups.get(it))).filter(|it| !it.anchors.is_empty())
+        else {
+            let by_class = self.count_by_class(region.count, place, count_at);
+            return by_class.unwrap_or_else(|| self.mapped.value(region.count));
+        };
+        let next = group.anchors.partition_point(|anchor| anchor.place < place);
+        let is_next_inside = (group.anchors.get(next)).is_some_and(|it| it.place <= region.end);
+        match next.checked_sub(1).filter(|_| !is_next_inside) {
+            Some(last) => {
+                // Code of its class may follow in other regions, as after a `try`.
+                let own = group.anchors[last];
+                let class = self.region_classes.value(region.count);
+                let others = (self.classes.get(&class).filter(|_| class != 0))
+                    .map_or(&[][..], |it| &it.anchors);
+                let other = others[..others.partition_point(|it| it.place < place)].last();
+                let last_anchor = other.map_or(own, |&other| other.max(own));
+                self.count_after(
+                    last_anchor.piece.max(group.last_until[last]),
+                    last_anchor.place,
+                    place,
+                )
+            }
+            None => count_at(group.first_from[next]),
+        }
     }
 
-    fn count_by_anchors(&self, group: &Group, place: Position, end: Position) -> Option<i64> {
-        let next = group.anchors.partition_point(|anchor| anchor.place < place);
-        let is_next_inside = group.anchors.get(next).is_some_and(|it| it.place <= end);
-        match next.checked_sub(1) {
-            Some(last) if !is_next_inside => {
-                Some(self.count_after(group.last_until[last], group.anchors[last].place, place))
+    /// Goes back over the pieces that run before one, but lie after `place`: a call's arguments.
+    fn first_to_pass(&self, mut piece: usize, place: Position) -> usize {
+        let mut first = piece;
+        while let (Some(before), _) = self.order[piece] {
+            piece = before;
+            match self.order[piece] {
+                (_, Some(last)) if last < place => break,
+                (_, Some(_)) => first = piece,
+                (_, None) => {}
             }
-            _ => Some(self.flow.counts[*group.first_from.get(next)?]),
         }
+        first
     }
 
     /// What is left at `place` of the runs of a piece that has come as far as `reached`.
@@ -223,21 +271,23 @@ impl<'a> Locator<'a> {
             0 => 0,
             next => self.losses[next - 1].1,
         };
-        let in_between = lost_before(place).wrapping_sub(lost_before(Position {
-            column: reached.column.saturating_add(1),
-            ..reached
-        }));
+        let in_between = lost_before(place).wrapping_sub(lost_before(just_after(reached)));
         let own = (self.breaks.get(&piece)).filter(|(at, _)| at.is_none_or(|at| at <= reached));
         let lost = in_between.wrapping_add(own.map_or(0, |&(_, lost)| lost));
         self.flow.counts[piece].wrapping_sub(lost)
     }
 
-    fn count_by_class(&self, term: Term, place: Position) -> Option<i64> {
+    fn count_by_class(
+        &self,
+        term: Term,
+        place: Position,
+        count_at: impl Fn(usize) -> i64,
+    ) -> Option<i64> {
         let (counts, number) = (&self.flow.counts, self.region_classes.value(term));
         let class = self.classes.get(&number)?;
         let next = class.anchors.partition_point(|anchor| anchor.place < place);
         if let Some(anchor) = class.anchors.get(next) {
-            return Some(counts[anchor.piece]);
+            return Some(count_at(anchor.piece));
         }
         if number == 0 {
             let last = class.anchors.last();
@@ -251,6 +301,11 @@ impl<'a> Locator<'a> {
             Some(left.min(counts[to]))
         })
     }
+}
+
+fn just_after(place: Position) -> Position {
+    let column = place.column.saturating_add(1);
+    Position { column, ..place }
 }
 
 /// The result so far, after each item.

@@ -108,9 +108,9 @@ class Program:
         else:
             start = f"{'__attribute__((noinline)) ' * apart}static int f{number}(void)"
         self.add(0, f"{start} {{ @{called}")
-        self.statements(Place(number, 1), 3, 6)
+        jumps = self.statements(Place(number, 1), 3, 6)
         self.add(1, f"@{self.tally()} @{self.returned} return 1;", exactly=[self.tallies])
-        self.add(0, "}", exactly=[self.returned])
+        self.add(0, "}", [self.returned] * (not jumps), at_most=[self.returned])
 
     def call(self, place):
         callee = self.random.randint(place.function + 1, FUNCTIONS + 2)
@@ -163,7 +163,7 @@ class Program:
 
     def branch(self, place):
         here, then = self.tally(), self.tally()
-        self.add(place.depth, f"@{here} if {self.parenthesised(self.condition(place))} {{ @{then}", [here])
+        self.add(place.depth, f"@{here} if {self.parenthesised(self.condition(place))} {{ @{then}")
         if self.random.random() < 0.5:
             jumps = self.block(place, then, "}")
             self.lines[-1].at_most *= not self.is_rust
@@ -196,8 +196,10 @@ class Program:
                 self.add(place.depth, f"{label or '_'} => {{ @{start}", exactly=[], at_most=[start])
                 jumps |= self.block(place, start, "}")
             else:
-                self.add(place.depth, f"{f'case {label}' if label else 'default'}: {{ @{start}")
-                jumps |= self.block(place, start, "} break;", in_loop=False)
+                # After a case that has a jump, clang's own mapping is wrong on this line.
+                text = f"{f'case {label}' if label else 'default'}: {{ @{start}"
+                self.add(place.depth, text, [start] * (not jumps))
+                jumps |= self.block(place, start, "break; }", in_loop=False)
         self.add(place.depth, "}", at_most=[here])
         return jumps
 
@@ -222,7 +224,7 @@ class Program:
             return False
         here, taken = self.tally(), self.tally()
         jump = self.random.choice([f"@{self.returned} return 0", *["break", "continue"] * place.in_loop])
-        self.add(place.depth, f"@{here} if {self.parenthesised(self.condition(place))} {{")
-        self.add(place.depth + 1, f"@{taken} {jump};", exactly=[taken])
+        self.add(place.depth, f"@{here} if {self.parenthesised(self.condition(place))} {{ @{taken}")
+        self.add(place.depth + 1, f"{jump};", exactly=[taken])
         self.add(place.depth, "}", at_most=[here])
         return True
