@@ -15,7 +15,7 @@ use crate::clang::is_probe;
 use crate::data::Data;
 use crate::job::Job;
 use crate::message;
-use crate::per_test::TestFilter;
+use crate::per_test::TestSelection;
 use crate::rust::{is_build_script, is_macro};
 
 /// Tells the builds of executables and libraries apart.
@@ -90,7 +90,7 @@ struct Group {
 
 impl Counts {
     /// What a command has left in the data directory. A bad file is named and left out.
-    pub fn recorded(data: &Data, job: Job, tests: Option<&TestFilter>) -> Result<Self> {
+    pub fn recorded(data: &Data, job: Job, tests: Option<&TestSelection>) -> Result<Self> {
         let directory = &data.counts(job);
         let mut of_other_job = BTreeSet::new();
         let inputs = Input::new(directory).discover(|_| true).unwrap_or_default();
@@ -185,7 +185,7 @@ impl Counts {
     /// Profiles of any format, and directories of them. Returns the images that stores name too.
     pub fn from_files(
         paths: &[PathBuf],
-        tests: Option<&TestFilter>,
+        tests: Option<&TestSelection>,
     ) -> Result<(Self, BTreeSet<PathBuf>)> {
         let mut inputs = Vec::new();
         for path in paths {
@@ -240,10 +240,10 @@ impl Counts {
 }
 
 impl Runs {
-    fn add(&mut self, profile: &Profile, filter: Option<&TestFilter>) {
+    fn add(&mut self, profile: &Profile, filter: Option<&TestSelection>) {
         let tests = profile.run().map_or(&[][..], |run| &run.tests);
         self.tests.extend(tests.iter().cloned());
-        if filter.is_some_and(|it| !tests.iter().any(|test| it.has(Some(test)))) {
+        if filter.is_some_and(|it| !tests.iter().any(|test| it.has(Some(test), None))) {
             return;
         }
         self.all += 1;
@@ -259,7 +259,7 @@ impl Runs {
 type Loaded<'a> = Box<dyn Iterator<Item = (PathBuf, Result<Vec<Profile>, ReadError>)> + 'a>;
 
 /// With a filter, only a store's runs are read, since no other profile has tests' names.
-fn read(inputs: Vec<Input>, filter: Option<&TestFilter>) -> Result<Loaded<'_>> {
+fn read(inputs: Vec<Input>, filter: Option<&TestSelection>) -> Result<Loaded<'_>> {
     let reader = Reader::default();
     let Some(filter) = filter else {
         let all = reader.read_all(inputs, 0)?;
@@ -268,7 +268,7 @@ fn read(inputs: Vec<Input>, filter: Option<&TestFilter>) -> Result<Loaded<'_>> {
     let runs = inputs.into_iter().filter(|input| is_run_file(&input.path));
     Ok(Box::new(runs.map(move |Input { path, .. }| {
         let run = reader.read_by_test(&path);
-        let profile = run.map(|run| vec![run.profile_of(|it| filter.has(it.name()))]);
+        let profile = run.map(|run| vec![run.profile_of(|it| filter.has(it.name(), it.outer()))]);
         (path, profile)
     })))
 }

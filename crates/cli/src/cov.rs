@@ -26,10 +26,16 @@ pub fn run(options: &CovOptions, command: &[OsString], root: Option<PathBuf>) ->
         precise: options.precise,
     };
     let session = Session::run(&data, Job::Coverage, recording, command)?;
+    let has_failed = session.has_failed();
     session.end(
         Counts::recorded(&data, Job::Coverage, None).and_then(|counts| {
             let reported = request.report_recorded(&data, &counts, &[]);
-            reported.and(per_test::after_command(&data, &counts, options.per_test))
+            reported.and(per_test::after_command(
+                &data,
+                &counts,
+                options.per_test,
+                has_failed,
+            ))
         }),
     )
 }

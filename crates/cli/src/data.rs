@@ -8,6 +8,7 @@
 //! | `store/`, `training/` | The counts for coverage and for PGO: a store, and `raw/` for programs that do not find or support it |
 //! | `runners/` | [What test runners need, and the tests that they know](crate::runners) |
 //! | `include/` | The headers with which a program names its own tests |
+//! | `inputs/` | [What each object and binary was made from](crate::clang::Inputs) |
 //! | `snapshot/` | [The sources and binaries](crate::per_test) as they were when the tests ran |
 //! | `pgo.profdata` | The last training's profile |
 //! | `optimising/` | The profile that `pgo use` compiles with |

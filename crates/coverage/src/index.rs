@@ -99,6 +99,11 @@ impl<'a> Index<'a> {
         self.mapping.name(self.record(function))
     }
 
+    /// Whether it was built with the plugin's option `precise`.
+    pub fn is_precise(&self, function: FunctionId) -> bool {
+        self.mapping.tables.has_any(self.record(function))
+    }
+
     /// Its place.
     pub fn definition(&self, function: FunctionId) -> Definition<'a> {
         let record = self.record(function);

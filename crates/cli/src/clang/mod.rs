@@ -1,6 +1,7 @@
 //! C and C++: chooses a clang, and stands in front of it.
 
 mod compiler;
+mod inputs;
 mod invocation;
 mod notes;
 mod wrapper;
@@ -17,6 +18,7 @@ use crate::job::Job;
 use crate::{install, rust, shell};
 use compiler::Compiler;
 pub use compiler::Language;
+pub use inputs::Inputs;
 pub use invocation::is_probe;
 pub use wrapper::Wrapper;
 

@@ -11,6 +11,7 @@ use clap::Args;
 use fs_err as fs;
 
 use super::compiler::{self, Compiler, Language};
+use super::inputs;
 use super::invocation::{Invocation, is_probe};
 use super::notes::Step;
 use crate::data::{Data, Note};
@@ -96,7 +97,7 @@ impl Wrapper {
     /// Becomes the compiler, unless that fails.
     pub fn compile(&self, arguments: &[OsString]) -> Result<ExitCode> {
         let invocation = Invocation::new(&[&self.compiler[1..], arguments].concat());
-        let mut arguments = arguments.to_vec();
+        let (mut arguments, mut variables) = (arguments.to_vec(), Vec::new());
         if invocation.has_inputs() && !invocation.has("-cc1 -cc1as") {
             // A unit that gets no counters, such as a probe, must find them too.
             arguments.splice(..0, self.header_flags());
@@ -106,9 +107,12 @@ impl Wrapper {
             arguments = self.with_flags(&invocation, &arguments)?;
             if !is_a_probe(&invocation) {
                 self.leave_notes(&invocation, self.command(&arguments))?;
+                if let Some(dir) = self.dir.as_ref().filter(|_| self.job == Job::Coverage) {
+                    variables = inputs::begin(&Data::at(dir), &invocation)?;
+                }
             }
         }
-        let error = self.command(&arguments).exec();
+        let error = self.command(&arguments).envs(variables).exec();
         Err(error).with_context(|| format!("cannot run {}", self.compiler[0].display()))
     }
 

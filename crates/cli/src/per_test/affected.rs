@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use instrlower_coverage::{FunctionId, Index};
 
 use super::changes::Changes;
-use super::names::{Name, Nesting};
+use super::names::{Links, Name, Nesting, spread};
 use super::snapshot::Snapshot;
 use crate::args::AffectedArgs;
-use crate::data::Data;
 use crate::message::{self, printable, some_of};
 use crate::runners::{self, Format};
 use crate::{function_name, output};
@@ -22,7 +21,7 @@ const MAX_REASONS: usize = 10;
 type Test = Vec<u8>;
 
 #[derive(Default)]
-struct Choice {
+struct Affected {
     known: BTreeSet<Test>,
     /// Each with the first reason that was found.
     chosen: BTreeMap<Test, String>,
@@ -34,45 +33,51 @@ struct Choice {
 }
 
 pub fn run(args: &AffectedArgs) -> Result<()> {
-    let data =
-        Data::find(&args.directory).context("run `instrlower cov --per-test -- COMMAND` first")?;
-    let snapshot = Snapshot::open(data)?;
+    // `$(...)` drops the status, and some runners take an empty filter for no tests.
+    answer(args).inspect_err(|_| {
+        args.format
+            .map(|format| writeln!(io::stdout(), "{}", format.everything()));
+    })
+}
+
+fn answer(args: &AffectedArgs) -> Result<()> {
+    let snapshot = Snapshot::open(&args.directory)?;
     let index = Index::new(&snapshot.mapping);
     let changes = Changes::find(&snapshot, &index, args.revision.as_deref(), &args.exclude)?;
-    let mut choice = Choice::make(&snapshot, &index, &changes);
+    let mut affected = Affected::make(&snapshot, &index, &changes);
 
-    if let Some(reason) = choice.for_all.first() {
-        for test in &choice.known {
-            (choice.chosen.entry(test.clone())).or_insert_with(|| reason.clone());
+    if let Some(reason) = affected.for_all.first() {
+        for test in &affected.known {
+            (affected.chosen.entry(test.clone())).or_insert_with(|| reason.clone());
         }
     }
     if args.explain {
         let mut out = io::BufWriter::new(io::stderr().lock());
-        for (test, reason) in &choice.chosen {
+        for (test, reason) in &affected.chosen {
             writeln!(out, "{}: {}", Name(test), printable(reason))?;
         }
     }
-    choice.summarise(&changes);
+    affected.summarise(&changes);
     output::write(Path::new("-"), |out| match args.format {
         Some(format) => {
-            let chosen = choice.for_runner(format);
-            let chosen = choice.for_all.is_empty().then_some(&chosen);
+            let chosen = affected.for_runner(format);
+            let chosen = affected.for_all.is_empty().then_some(&chosen);
             out.write_all(&format.filter(snapshot.data(), chosen))?;
             writeln!(out)
         }
-        None => (choice.chosen.keys()).try_for_each(|test| writeln!(out, "{}", Name(test))),
+        None => (affected.chosen.keys()).try_for_each(|test| writeln!(out, "{}", Name(test))),
     })
 }
 
-impl Choice {
+impl Affected {
     fn make(snapshot: &Snapshot, index: &Index, changes: &Changes) -> Self {
-        let mut choice = Self {
+        let mut affected = Self {
             known: snapshot.tests.clone(),
             ..Self::default()
         };
-        choice.for_all.extend(changes.unexplained.iter().cloned());
+        affected.for_all.extend(changes.unexplained.iter().cloned());
         let doubts = snapshot.doubts.iter();
-        (choice.for_all)
+        (affected.for_all)
             .extend(doubts.map(|it| format!("the recording does not match the sources; {it}")));
 
         let mut descriptions = HashMap::new();
@@ -88,17 +93,23 @@ impl Choice {
                 .clone()
         };
         let mut nesting = Nesting::default();
+        let (mut harnesses, mut cut_short) = (Vec::new(), BTreeSet::new());
         let mut unsure = BTreeMap::<Test, PathBuf>::new();
         let troubles = snapshot.walk(index, |portion| {
             let functions = portion.functions.iter().map(|&(function, _)| function);
             let mut entered = functions.filter(|it| changes.functions.contains_key(it));
             let Some(test) = portion.test else {
                 let reason = |it| format!("{} has changed, and ran outside any test", describe(it));
-                return choice.for_all.extend(entered.map(reason));
+                return affected.for_all.extend(entered.map(reason));
             };
             nesting.note(portion.test, portion.outer);
             if let Some(function) = entered.next() {
-                choice.choose(test, || format!("entered {}", describe(function)));
+                affected.choose(test, || format!("entered {}", describe(function)));
+                harnesses.push((test.to_vec(), portion.outer.map(Vec::from)));
+            } else if portion.is_cut_short
+                && portion.functions.iter().any(|it| !index.is_precise(it.0))
+            {
+                cut_short.insert(test.to_vec());
             }
             if let Some(binary) = portion.lost_binary
                 && (changes.has_any() || snapshot.rebuilt.contains(binary))
@@ -106,7 +117,7 @@ impl Choice {
                 unsure.insert(test.into(), binary.into());
             }
         });
-        (choice.for_all).extend(
+        (affected.for_all).extend(
             troubles
                 .iter()
                 .map(|it| format!("some counts are lost; {it}")),
@@ -119,15 +130,21 @@ impl Choice {
             ));
         }
         for (test, binary) in unsure {
+            harnesses.push((test.clone(), None));
             let binary = binary.display();
-            choice.choose(&test, || {
+            affected.choose(&test, || {
                 format!("ran {binary}, which was then rebuilt or deleted")
             });
         }
-        choice.follow_nesting(&nesting);
-        (choice.nesting, choice.announced) = (nesting, runners::announced(snapshot.data()));
-        choice.add_uncounted(changes);
-        choice
+        affected.follow_nesting(&nesting, harnesses);
+        (affected.nesting, affected.announced) = (nesting, runners::announced(snapshot.data()));
+        affected.add_uncounted(changes);
+        affected.follow_fixtures(&runners::dependents(snapshot.data()));
+        if affected.for_all.is_empty() && changes.has_any() {
+            cut_short.retain(|test| !affected.chosen.contains_key(test));
+            warn_of_gaps(snapshot, &cut_short);
+        }
+        affected
     }
 
     fn choose(&mut self, test: &[u8], reason: impl FnOnce() -> String) -> bool {
@@ -138,19 +155,36 @@ impl Choice {
         is_new
     }
 
-    /// What a harness runs between its tests may affect them all. And it fails if one of them does.
-    fn follow_nesting(&mut self, nesting: &Nesting) {
-        let chosen = |choice: &Self| Vec::from_iter(choice.chosen.keys().cloned());
-        nesting.spread_inwards(chosen(self), |test, outer| {
+    /// What a harness runs between its tests may affect them all. And it fails if one of them does: `parts`
+    /// are the chosen tests, each with its harness if that is known.
+    fn follow_nesting(&mut self, nesting: &Nesting, parts: Vec<(Test, Option<Test>)>) {
+        nesting.spread_inwards(
+            Vec::from_iter(self.chosen.keys().cloned()),
+            |test, outer| {
+                self.choose(test, || {
+                    format!("is part of {}, which is chosen", Name(outer))
+                })
+            },
+        );
+        let mut add = |test: &[u8], part: &[u8]| {
             self.choose(test, || {
-                format!("is part of {}, which is chosen", Name(outer))
+                format!("has the part {}, which is chosen", Name(part))
             })
-        });
-        nesting.spread_outwards(chosen(self), |test, inner| {
-            self.choose(test, || {
-                format!("has the part {}, which is chosen", Name(inner))
-            })
-        });
+        };
+        let mut outermost = Vec::new();
+        for (test, harness) in parts {
+            harness.as_ref().map(|it| add(it, &test));
+            outermost.push(harness.unwrap_or(test));
+        }
+        nesting.spread_outwards(outermost, add);
+    }
+
+    fn follow_fixtures(&mut self, dependents: &Links) {
+        spread(
+            dependents,
+            self.chosen.keys().cloned().collect(),
+            |test, needed| self.choose(test, || format!("needs {}, which is chosen", Name(needed))),
+        );
     }
 
     /// A test that a runner knew may have been filtered out, or have run only code without counters.
@@ -195,7 +229,11 @@ impl Choice {
         if let more @ 1.. = self.for_all.len().saturating_sub(MAX_REASONS) {
             message::note(format_args!("and for {more} more reasons"));
         }
-        let (chosen, known) = (self.chosen.len(), self.known.len());
+        let is_leaf = |test: &&Test| !self.nesting.has_parts(test);
+        let (chosen, known) = (
+            self.chosen.keys().filter(is_leaf).count(),
+            self.known.iter().filter(is_leaf).count(),
+        );
         match chosen {
             0 if changes.functions.is_empty() => {
                 message::note("no code has changed, so no test is chosen")
@@ -203,5 +241,20 @@ impl Choice {
             0 => message::note("no test entered a function that has changed, so none is chosen"),
             _ => message::note(format_args!("{chosen} of {known} tests are chosen")),
         }
+    }
+}
+
+fn warn_of_gaps(snapshot: &Snapshot, cut_short: &BTreeSet<Test>) {
+    if snapshot.has_failed {
+        message::warning(
+            "the recorded command failed, and any tests that it did not reach are in no list",
+        );
+    }
+    if !cut_short.is_empty() {
+        message::warning(format_args!(
+            "not chosen, but ended abruptly, maybe in a changed function that had yet to count: {}; \
+             a recording with --precise can tell",
+            some_of(cut_short.iter().map(|test| Name(test)))
+        ));
     }
 }

@@ -10,10 +10,11 @@ use instrlower_coverage::{FunctionId, Index};
 use super::code::Code;
 use super::edits::{self, Unexplained};
 use super::snapshot::Snapshot;
-use super::work_tree::digest;
-use crate::message;
+use super::vocabulary::{self, Vocabulary};
+use super::work_tree::{Tracking, digest};
 use crate::report::Files;
 use crate::source::Language;
+use crate::{function_name, message};
 
 #[derive(Default)]
 pub struct Changes {
@@ -63,10 +64,10 @@ impl Changes {
                 }
                 continue;
             }
-            // A generated source goes when its build is cleaned.
+            // A generated source goes when its build is cleaned, and that changes nothing.
+            let is_generated = files.get(key) != Some(&Tracking::Tracked) && tree.is_output(&path);
             let change = match (snapshot.files.get(key), tree.fingerprint(key)?) {
-                (then, now) if then == now.as_ref() => continue,
-                _ if files.get(key) != Some(&true) && tree.is_output(&path) => continue,
+                (then, now) if is_generated || then == now.as_ref() => continue,
                 (None, _) => "is new",
                 (_, None) => "is deleted",
                 _ => "has changed, and has no code that is counted",
@@ -77,7 +78,10 @@ impl Changes {
         let Some(revision) = revision else {
             return Ok(finder.changes);
         };
-        let untracked = (files.iter()).filter_map(|(key, is_tracked)| (!is_tracked).then_some(key));
+        let untracked = files
+            .iter()
+            .filter(|(_, it)| **it == Tracking::Untracked)
+            .map(|(key, _)| key);
         for key in revision
             .changed
             .iter()
@@ -109,6 +113,8 @@ struct Finder<'a> {
     snapshot: &'a Snapshot,
     index: &'a Index<'a>,
     by_file: BTreeMap<&'a Path, Vec<FunctionId>>,
+    /// Few questions need it.
+    vocabulary: Option<Vocabulary>,
     changes: Changes,
 }
 
@@ -124,6 +130,7 @@ impl<'a> Finder<'a> {
             snapshot,
             index,
             by_file,
+            vocabulary: None,
             changes: Changes::default(),
         }
     }
@@ -132,16 +139,74 @@ impl<'a> Finder<'a> {
         self.changes.unexplained.push(reason);
     }
 
+    fn read_vocabulary(&self) -> Result<Vocabulary> {
+        let (snapshot, index) = (self.snapshot, self.index);
+        let (mut vocabulary, mut macros, mut callers) =
+            (Vocabulary::default(), Vec::new(), Vec::new());
+        let is_header = |key: &&PathBuf| {
+            key.is_relative()
+                && key
+                    .extension()
+                    .is_some_and(|it| it.as_encoded_bytes().starts_with(b"h"))
+        };
+        for key in BTreeSet::from_iter(
+            snapshot
+                .files
+                .keys()
+                .filter(is_header)
+                .chain(snapshot.texts.keys()),
+        ) {
+            let text = snapshot
+                .text(key)?
+                .or_else(|| fs::read(snapshot.tree.root.join(key)).ok());
+            let text = text.unwrap_or_default();
+            let may_switch = Vocabulary::may_call_switch(&text);
+            if !may_switch && memchr::memmem::find(&text, b"define").is_none() {
+                continue;
+            }
+            let code = Code::new(&text, Language::of(key));
+            macros.extend(vocabulary::definitions(&code));
+            for &function in self
+                .by_file
+                .get(&**key)
+                .into_iter()
+                .flatten()
+                .filter(|_| may_switch)
+            {
+                if edits::body_of(&code, &index.definition(function))
+                    .is_some_and(|it| vocabulary.switches(&it))
+                {
+                    callers.push(
+                        function_name::abridge(&function_name::readable(&index.name(function)))
+                            .1
+                            .into(),
+                    );
+                }
+            }
+        }
+        vocabulary.switching.extend(callers);
+        vocabulary.add_macros(&macros);
+        Ok(vocabulary)
+    }
+
     /// Compares a source with another `text` of it, which is from `where_from` if not the working tree.
     fn compare(&mut self, key: &Path, text: &[u8], where_from: &str) -> Result<()> {
         let Some(recorded) = self.snapshot.text(key)?.filter(|it| it != text) else {
             return Ok(());
         };
         let [old, new] = [&recorded, text].map(|text| Code::new(text, Language::of(key)));
+        if self.vocabulary.is_none() {
+            self.vocabulary = Some(self.read_vocabulary()?);
+        }
         let functions = self.by_file.get(key).map_or(&[][..], Vec::as_slice);
         let definitions = Vec::from_iter(functions.iter().map(|&it| self.index.definition(it)));
         let shown = key.display();
-        match edits::changed_functions(&old, &new, &definitions) {
+        match edits::changed_functions(
+            &old,
+            &new,
+            &definitions,
+            self.vocabulary.as_ref().expect("it was just read"),
+        ) {
             Err(Unexplained { line, cause }) => {
                 self.widen(format!("{shown}:{line}{where_from} {cause}"))
             }
@@ -151,11 +216,8 @@ impl<'a> Finder<'a> {
                     .into_iter()
                     .map(|it| (functions[it], key.to_owned()));
                 self.changes.functions.extend(changed);
-                if let Some(tool) = self.snapshot.tools.get(key) {
-                    self.widen(format!(
-                        "{shown} has changed, and is part of {}, which may have run before the recording",
-                        tool.display()
-                    ));
+                if let Some(how) = self.snapshot.uncounted.get(key) {
+                    self.widen(format!("{shown} has changed, and {how}"));
                 }
             }
         }

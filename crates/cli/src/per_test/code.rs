@@ -67,7 +67,7 @@ impl Code {
             let is_documentation = matches!(
                 piece,
                 [_, b'/', b'/' | b'!', ..] | [_, b'*', b'*' | b'!', ..]
-            );
+            ) && !piece.starts_with(b"////");
             is_in_directive |= !is_rust && token == Token::Macro;
             let class = match token {
                 Token::Comment if is_rust && is_documentation => Class::Directive,
@@ -137,4 +137,11 @@ impl Code {
         };
         indexes.map(keep).collect()
     }
+}
+
+/// Each name or number, with its offset.
+pub fn words(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let words = text.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
+    (words.filter(|it| !it.is_empty()))
+        .map(|word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
 }

@@ -17,6 +17,8 @@ pub struct Portion<'a> {
     pub outer: Option<&'a [u8]>,
     /// The executable or library, if it is known and its binary is not.
     pub lost_binary: Option<&'a Path>,
+    /// Whether its process ended in it, other than by a normal exit.
+    pub is_cut_short: bool,
     /// Those that have a count, with all their counters. One can come twice, and they then add up.
     pub functions: Vec<(FunctionId, Vec<u64>)>,
 }
@@ -65,6 +67,7 @@ impl Walk<'_> {
             visit(Portion {
                 test: counts.name(),
                 outer: counts.outer(),
+                is_cut_short: counts.is_cut_short(),
                 lost_binary: is_lost.then_some(image),
                 functions,
             });
@@ -86,6 +89,7 @@ impl Walk<'_> {
             visit(Portion {
                 test: None,
                 outer: None,
+                is_cut_short: false,
                 lost_binary: None,
                 functions: ran
                     .filter_map(|it| {

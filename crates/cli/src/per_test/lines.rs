@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use instrlower_coverage::{FunctionId, Index, LineCounter, Mapping};
 
 use super::counts::{Portion, Walk};
-use super::filter::TestFilter;
+use super::selection::TestSelection;
 use crate::counts::BuildKey;
 
 /// One test's counters. Lines are worked out from their sums, since the count of a line with several
@@ -64,7 +64,7 @@ impl LineTests {
         mapping: &Mapping,
         binary_of: &dyn Fn(&BuildKey) -> Option<usize>,
         shown: &dyn Fn(&Path) -> bool,
-        filter: Option<&TestFilter>,
+        filter: Option<&TestSelection>,
     ) -> Self {
         let index = &Index::new(mapping);
         let mut counter = index.line_counter(|path, _, _| shown(path));
@@ -72,7 +72,7 @@ impl LineTests {
         // The report has named the bad files already.
         Walk { index, binary_of }.run(&[directory.into()], |portion: Portion| {
             if let Some(test) = portion.test
-                && filter.is_none_or(|it| it.has(portion.test))
+                && filter.is_none_or(|it| it.has(portion.test, portion.outer))
             {
                 let wanted = (portion.functions.into_iter()).filter(|it| counter.concerns(it.0));
                 tests.entry(test.into()).or_default().add(wanted);

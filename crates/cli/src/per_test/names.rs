@@ -43,7 +43,7 @@ pub struct Nesting {
     outer: Links,
 }
 
-type Links = HashMap<Vec<u8>, BTreeSet<Vec<u8>>>;
+pub type Links = HashMap<Vec<u8>, BTreeSet<Vec<u8>>>;
 
 impl Nesting {
     pub fn note(&mut self, test: Option<&[u8]>, outer: Option<&[u8]>) {
@@ -81,7 +81,8 @@ impl Nesting {
     }
 }
 
-fn spread(links: &Links, mut left: Vec<Vec<u8>>, mut add: impl FnMut(&[u8], &[u8]) -> bool) {
+/// Calls `add` with each test that one of `left` links to, and with that one, and goes on from those that are new.
+pub fn spread(links: &Links, mut left: Vec<Vec<u8>>, mut add: impl FnMut(&[u8], &[u8]) -> bool) {
     while let Some(test) = left.pop() {
         let linked = links.get(&test).into_iter().flatten();
         left.extend(linked.filter(|other| add(other, &test)).cloned());

@@ -14,7 +14,6 @@ use super::lines::Sums;
 use super::names::Name;
 use super::snapshot::Snapshot;
 use crate::args::WhoArgs;
-use crate::data::Data;
 use crate::message::{self, some_of};
 use crate::{function_name, output};
 
@@ -63,9 +62,7 @@ impl Place {
 type Answer = BTreeMap<Option<Vec<u8>>, u64>;
 
 pub fn run(args: &WhoArgs) -> Result<()> {
-    let data =
-        Data::find(&args.directory).context("run `instrlower cov --per-test -- COMMAND` first")?;
-    let snapshot = Snapshot::open(data)?;
+    let snapshot = Snapshot::open(&args.directory)?;
     let index = Index::new(&snapshot.mapping);
     let (subject, mut answer) = match (&args.place, &args.function) {
         (Some(place), _) => ran_lines(&snapshot, &index, place)?,
@@ -132,7 +129,7 @@ fn ran_lines(snapshot: &Snapshot, index: &Index, place: &Place) -> Result<(Strin
     let now = std::fs::read(snapshot.tree.root.join(&key)).ok();
     if snapshot.text(&key)?.is_some_and(|then| Some(then) != now) {
         message::warning(format_args!(
-            "{} has changed since the recording, whose line numbers are meant",
+            "{} has changed, and its lines are numbered as they were in the recording",
             key.display()
         ));
     }

@@ -17,6 +17,16 @@ use crate::git;
 /// A directory that has one of these is a build's or a cache's.
 const BUILD_MARKS: [&str; 3] = ["CMakeCache.txt", "CACHEDIR.TAG", "meson-info"];
 
+/// Each try starts git.
+const MOST_TRIES: usize = 20;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tracking {
+    /// It is the user's, since git tracks it or a compiler has read it. It may be missing.
+    Tracked,
+    Untracked,
+}
+
 pub struct WorkTree {
     pub root: PathBuf,
     has_git: bool,
@@ -27,24 +37,34 @@ pub struct WorkTree {
 }
 
 impl WorkTree {
-    pub fn find(data: &Data) -> Result<Self> {
-        let data_root = fs::canonicalize(data.root())?;
-        let project = match data_root.parent() {
-            Some(above) if data_root.ends_with(DEFAULT_NAME) => above.to_owned(),
-            _ => env::current_dir()?,
+    /// That of the project, or if the command ran in a build directory apart from it, that of its `sources`.
+    pub fn find(data: &Data, sources: impl Iterator<Item = PathBuf>) -> Result<Self> {
+        // What git ignores only happens to lie in a work tree.
+        let top_of = |directory: &Path| {
+            let is_ignored = || git::run(directory, "check-ignore --quiet .", &[]).is_ok();
+            git::top(directory)
+                .ok()
+                .filter(|top| top == directory || !is_ignored())
         };
-        // A project that git ignores only happens to lie in a work tree.
-        let is_ignored = || git::run(&project, "check-ignore --quiet .", &[]).is_ok();
-        let top = git::top(&project).ok();
-        let is_marked = BUILD_MARKS.iter().any(|mark| project.join(mark).exists());
-        let top = top.filter(|top| *top == project || is_marked || !is_ignored());
+        let (project, mut tried) = (project(data)?, HashSet::new());
+        let directories = sources.filter_map(|source| Some(source.parent()?.to_owned()));
+        let mut directories = directories
+            .filter(|it| tried.insert(it.clone()))
+            .take(MOST_TRIES);
+        let root = top_of(&project).or_else(|| directories.find_map(|it| top_of(&it)));
+        Self::at(data, root.unwrap_or(project))
+    }
+
+    pub fn at(data: &Data, root: PathBuf) -> Result<Self> {
         let noted = [Note::Binary, Note::Object, Note::Report].map(|kind| data.notes(kind));
-        let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
+        let outputs = noted.into_iter().flatten().chain([data.root().into()]);
         Ok(Self {
-            has_git: top.is_some(),
-            root: top.unwrap_or_else(|| project.clone()),
-            project,
-            outputs: (noted.into_iter().flatten().map(real).chain([data_root])).collect(),
+            has_git: git::top(&root).is_ok_and(|top| top == root),
+            root,
+            project: project(data)?,
+            outputs: outputs
+                .map(|path| path.canonicalize().unwrap_or(path))
+                .collect(),
         })
     }
 
@@ -58,8 +78,8 @@ impl WorkTree {
         real.strip_prefix(&self.root).unwrap_or(&real).into()
     }
 
-    /// By key, each with whether git tracks it. A tracked file may be missing.
-    pub fn files(&self) -> Result<BTreeMap<PathBuf, bool>> {
+    /// By key.
+    pub fn files(&self) -> Result<BTreeMap<PathBuf, Tracking>> {
         let mut files = BTreeMap::new();
         match self.has_git {
             true => self.list_by_git(Path::new(""), &mut files)?,
@@ -68,33 +88,40 @@ impl WorkTree {
         Ok(files)
     }
 
-    fn list_by_git(&self, directory: &Path, files: &mut BTreeMap<PathBuf, bool>) -> Result<()> {
-        for (options, is_tracked) in [("--cached", true), ("--others --exclude-standard", false)] {
+    fn list_by_git(&self, directory: &Path, files: &mut BTreeMap<PathBuf, Tracking>) -> Result<()> {
+        for (options, tracking) in [
+            ("--cached", Tracking::Tracked),
+            ("--others --exclude-standard", Tracking::Untracked),
+        ] {
             let options = format!("ls-files -z {options}");
             for name in git::names(&git::run(&self.root.join(directory), &options, &[])?) {
                 let key = directory.join(name);
                 let path = self.root.join(&key);
-                if !is_tracked && self.is_output(&path) {
+                if tracking == Tracking::Untracked && self.is_output(&path) {
                     continue;
                 }
                 // A submodule, or another repository.
                 match path.join(".git").exists() && !path.is_symlink() {
                     true => self.list_by_git(&key, files)?,
-                    false => drop(files.insert(key, is_tracked)),
+                    false => drop(files.insert(key, tracking)),
                 }
             }
         }
         Ok(())
     }
 
-    fn list_by_walk(&self, directory: &Path, files: &mut BTreeMap<PathBuf, bool>) -> Result<()> {
+    fn list_by_walk(
+        &self,
+        directory: &Path,
+        files: &mut BTreeMap<PathBuf, Tracking>,
+    ) -> Result<()> {
         for entry in fs::read_dir(self.root.join(directory))? {
             let entry = entry?;
             let key = directory.join(entry.file_name());
             match entry.file_type()?.is_dir() {
                 _ if self.is_output(&entry.path()) || key.ends_with(".git") => {}
                 true => self.list_by_walk(&key, files)?,
-                false => drop(files.insert(key, false)),
+                false => drop(files.insert(key, Tracking::Untracked)),
             }
         }
         Ok(())
@@ -106,7 +133,7 @@ impl WorkTree {
             // In a build among the sources, new sources must be seen.
             BUILD_MARKS.into_iter().any(has) && !has("CMakeLists.txt")
         };
-        let is_own = |path: &&Path| *path != self.root && path.starts_with(&self.root);
+        let is_own = |path: &&Path| !self.root.starts_with(path);
         (path.ancestors().take_while(is_own)).any(|path| {
             self.outputs.contains(path) && !self.project.starts_with(path) || is_build(path)
         })
@@ -155,6 +182,15 @@ impl WorkTree {
             changed,
         })
     }
+}
+
+/// Where the commands ran.
+fn project(data: &Data) -> Result<PathBuf> {
+    let data_root = fs::canonicalize(data.root())?;
+    Ok(match data_root.parent() {
+        Some(above) if data_root.ends_with(DEFAULT_NAME) => above.to_owned(),
+        _ => env::current_dir()?,
+    })
 }
 
 pub struct Revision<'a> {

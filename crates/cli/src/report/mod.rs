@@ -19,7 +19,7 @@ use crate::args::{ReportArgs, ReportOptions};
 use crate::counts::Counts;
 use crate::data::{Data, Note};
 use crate::job::Job;
-use crate::per_test::{LineTests, TestFilter};
+use crate::per_test::{LineTests, TestSelection};
 use crate::session;
 use crate::{message, output};
 use binaries::Binaries;
@@ -32,11 +32,11 @@ pub fn run(args: &ReportArgs) -> Result<()> {
     if args.profile.is_empty() {
         let data = Data::find(&args.directory)
             .context("run `instrlower cov -- COMMAND` first, or give --profile and --object")?;
-        request.tests = TestFilter::new(&args.test, &[data.counts(Job::Coverage)])?;
+        request.tests = TestSelection::new(&args.test, &[data.counts(Job::Coverage)])?;
         let counts = Counts::recorded(&data, Job::Coverage, request.tests.as_ref())?;
         return request.report_recorded(&data, &counts, &args.object);
     }
-    request.tests = TestFilter::new(&args.test, &args.profile)?;
+    request.tests = TestSelection::new(&args.test, &args.profile)?;
     let (counts, images) = Counts::from_files(&args.profile, request.tests.as_ref())?;
     let images = Vec::from_iter(images.into_iter().filter(|path| path.is_file()));
     let objects = if args.object.is_empty() {
@@ -63,7 +63,7 @@ pub struct Request<'a> {
     options: &'a ReportOptions,
     files: Files,
     revision: Option<Revision>,
-    tests: Option<TestFilter>,
+    tests: Option<TestSelection>,
 }
 
 impl<'a> Request<'a> {

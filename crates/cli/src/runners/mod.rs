@@ -25,7 +25,7 @@ use crate::environment::Toolchain;
 pub use cargo::{Doctests, runner_variables};
 pub use ctest::hook_at_link;
 pub use filter::Format;
-pub use roster::{announced, forget};
+pub use roster::{announced, dependents, forget};
 pub use wrapper::Wrapper;
 
 /// The runtime takes the name of the test from this.

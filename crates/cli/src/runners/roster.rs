@@ -3,7 +3,7 @@
 //! Many processes append to one file, `ctest.cmake` among them. A line is a [`Kind`]'s word and two
 //! fields in hexadecimal, each after a space.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::Permissions;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
@@ -74,12 +74,17 @@ impl Entry {
     }
 
     fn parse(line: &str) -> Option<Self> {
-        let mut fields = line.split(' ');
-        let word = fields.next()?;
+        let (word, subject, detail) = fields(line)?;
         let kind = Kind::ALL.into_iter().find(|kind| kind.word() == word)?;
-        let mut bytes = || hex::decode(fields.next()?).ok();
-        Some(Self::new(kind, bytes()?, bytes()?))
+        Some(Self::new(kind, subject, detail))
     }
+}
+
+fn fields(line: &str) -> Option<(&str, Vec<u8>, Vec<u8>)> {
+    let mut fields = line.split(' ');
+    let word = fields.next()?;
+    let mut bytes = || hex::decode(fields.next()?).ok();
+    Some((word, bytes()?, bytes()?))
 }
 
 /// `ctest.cmake` spells this path too.
@@ -121,6 +126,37 @@ pub fn announced(data: &Data) -> BTreeSet<Vec<u8>> {
     (read(data).iter().filter(|it| it.kind != Kind::Ignored))
         .map(Entry::name)
         .collect()
+}
+
+/// For each of ctest's tests, those that depend on it or on a fixture that it sets up.
+///
+/// The lines for that are `provides` or `needs`, a test's name, and the name of what is meant.
+pub fn dependents(data: &Data) -> HashMap<Vec<u8>, BTreeSet<Vec<u8>>> {
+    let bytes = fs::read(path(data)).unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    let rows = |wanted: &'static str| {
+        text.lines()
+            .filter_map(fields)
+            .filter(move |it| it.0 == wanted)
+    };
+    let mut providers = HashMap::<_, Vec<_>>::new();
+    for (_, test, what) in rows("provides") {
+        providers.entry(what).or_default().push(test);
+    }
+    let mut dependents = HashMap::<_, BTreeSet<_>>::new();
+    for (_, test, what) in rows("needs") {
+        let named = what.strip_prefix(b"DEPENDS ").map(Vec::from);
+        for provider in providers
+            .get(&what)
+            .into_iter()
+            .flatten()
+            .cloned()
+            .chain(named)
+        {
+            dependents.entry(provider).or_default().insert(test.clone());
+        }
+    }
+    dependents
 }
 
 pub fn forget(data: &Data) -> Result<()> {

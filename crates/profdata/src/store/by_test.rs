@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use instrlower_format::store::run::SWITCH_LOST;
+use instrlower_format::store::run::{EXITED, SWITCH_LOST};
 use instrlower_format::store::switch::Names;
 
 use super::blocks::{Listing, Process};
@@ -34,6 +34,7 @@ pub struct RunByTest {
 struct Portion {
     test: Vec<u8>,
     outer: Vec<u8>,
+    is_cut_short: bool,
     /// By ascending index, each once, and none 0.
     counters: Vec<(usize, u64)>,
     bits: Vec<(usize, u8)>,
@@ -117,6 +118,11 @@ impl<'a> TestCounts<'a> {
         Some(&self.portion.outer[..]).filter(|name| !name.is_empty())
     }
 
+    /// Whether its process has not [exited](crate::Process::exited), and was in this test last.
+    pub fn is_cut_short(self) -> bool {
+        self.portion.is_cut_short
+    }
+
     /// Visits the name, the hash and all the counters of each function that has a count.
     pub fn for_each_function(self, mut visit: impl FnMut(NameHash, FunctionHash, &[u64])) {
         let counted = &self.portion.counters;
@@ -178,6 +184,7 @@ fn divide(
     }
 
     let last = portions.last_mut().expect("it began with one");
+    last.is_cut_short = !process.has_state(EXITED);
     for block in process.windows() {
         let take_back = |index, count: &mut u64| {
             let earlier = given.get(&(block.fields.detail, index));
@@ -197,6 +204,7 @@ impl Portion {
         Self {
             test: names.test.into(),
             outer: names.outer.into(),
+            is_cut_short: false,
             counters: Vec::new(),
             bits: Vec::new(),
         }

@@ -3,6 +3,7 @@ use std::path::Path;
 use instrlower_coverage::Position;
 
 use super::*;
+use crate::per_test::vocabulary;
 
 /// `«` and `»` mark where the mapping has each function.
 const C: &str = r#"#define LIMIT 3 // }
@@ -42,6 +43,14 @@ int outer() «{
   auto far = [] «{ return 7; }»;
   return 8;
 }»
+#define API INLINE
+#define INLINE constexpr inline
+#define BEGIN() instrlower_test(__func__)
+API int hidden() «{ return 10; }»
+template <class T> constexpr If<Is<T>{}> braced() «{ return 11; }»
+const int table[] = {{[] «{ return 12; }»()}};
+[[nodiscard]] int B::operator[](int) «{ return it.instrlower_test(13); }»
+void test() «{ BEGIN(); check(14); }»
 ";
 
 const RUST: &str = "/// Adds.
@@ -55,7 +64,7 @@ const RUST: &str = "/// Adds.
 #[derive(«Odd»)]
 «struct S { a: u8 }»
 «fn local() { struct L; impl Drop for L {} five() }»
-«fn leaky() { impl T for S { const N: u8 = 6; } }»
+«fn leaky() { struct L; fn f(x: impl T) {} seven(); impl T for S { const N: u8 = 6; } }»
 ";
 
 /// The numbers of the changed functions, when `from` becomes `to`.
@@ -78,7 +87,9 @@ fn edit(marked: &str, language: Language, from: &str, to: &str) -> Result<Vec<us
     }
     assert!(text.contains(from), "{from}");
     let [old, new] = [&text, &text.replace(from, to)].map(|it| Code::new(it.as_bytes(), language));
-    changed_functions(&old, &new, &definitions)
+    let mut vocabulary = Vocabulary::default();
+    vocabulary.add_macros(&vocabulary::definitions(&old));
+    changed_functions(&old, &new, &definitions, &vocabulary)
 }
 
 fn at(line: u32, cause: Cause) -> Result<Vec<usize>, Unexplained> {
@@ -118,8 +129,12 @@ fn a_change_in_c_is_its_functions_only_inside_the_body() {
 fn a_closure_changes_with_what_is_around_it_and_a_constant_changes_everything() {
     for (from, to, expected) in [
         ("* 4", "* 3", Ok(vec![1])),
-        ("return 6", "return 0", Ok(vec![4, 5])),
-        ("return 8", "return 0", Ok(vec![4])),
+        ("return 6", "return 0", Ok(vec![4, 5, 6])),
+        ("13", "0", Ok(vec![10])),
+        ("10", "0", at(15, Cause::CompileTime)),
+        ("11", "0", at(16, Cause::CompileTime)),
+        ("12", "0", at(17, Cause::CompileTime)),
+        ("14", "0", at(19, Cause::Switch)),
         ("a++", "a--", at(2, Cause::CompileTime)),
         ("* 2", "* 3", at(4, Cause::CompileTime)),
         ("* 5", "* 3", at(6, Cause::CompileTime)),
@@ -135,6 +150,8 @@ fn rusts_bodies_are_found_from_their_signatures() {
         ("x[0]", "x[1]", Ok(vec![0])),
         ("tick(); }", "tick(); break }\n    exit(0)", Ok(vec![2])),
         ("five", "six", Ok(vec![5])),
+        ("seven", "six", Ok(vec![6])),
+        ("#[derive", "//////\n#[derive", Ok(vec![])),
         ("[u8; 2]", "[u8; 3]", at(2, Cause::OutsideBodies)),
         ("Adds.", "Adds up.", at(1, Cause::OutsideBodies)),
         ("[4]", "[5]", at(5, Cause::CompileTime)),

@@ -48,7 +48,7 @@ impl Format {
         narrow.unwrap_or_else(|| self.everything().into())
     }
 
-    fn everything(self) -> &'static str {
+    pub fn everything(self) -> &'static str {
         match self {
             Self::Ctest => ".",
             Self::Nextest => "all()",

@@ -14,12 +14,14 @@ use super::names::{Name, Nesting};
 use crate::counts::is_run_file;
 use crate::message::some_of;
 
-pub struct TestFilter {
+pub struct TestSelection {
+    matched: BTreeSet<Vec<u8>>,
+    /// Those with their parts.
     chosen: BTreeSet<Vec<u8>>,
     known: usize,
 }
 
-impl TestFilter {
+impl TestSelection {
     /// Chooses among the tests of some stores. `None` for no patterns, and each must match some test.
     pub fn new(patterns: &[OsString], stores: &[PathBuf]) -> Result<Option<Self>> {
         if patterns.is_empty() {
@@ -52,13 +54,21 @@ impl TestFilter {
             );
             chosen.extend(known.iter().filter(|name| matches(name)).cloned());
         }
-        nesting.spread_inwards(chosen.clone(), |inner, _| chosen.insert(inner.into()));
+        let matched = chosen.clone();
+        nesting.spread_inwards(matched.clone(), |inner, _| chosen.insert(inner.into()));
         let known = known.len();
-        Ok(Some(Self { chosen, known }))
+        Ok(Some(Self {
+            matched,
+            chosen,
+            known,
+        }))
     }
 
-    pub fn has(&self, test: Option<&[u8]>) -> bool {
-        test.is_some_and(|name| self.chosen.contains(name))
+    /// Harnesses can have parts of the same name. Only a program that a part has started does not know its own.
+    pub fn has(&self, test: Option<&[u8]>, outer: Option<&[u8]>) -> bool {
+        test.is_some_and(|test| {
+            self.matched.contains(test) || self.chosen.contains(outer.unwrap_or(test))
+        })
     }
 
     pub fn describe(&self) -> String {
