@@ -104,7 +104,7 @@ def test_who_answers_or_says_why_not():
     done = instrlower("who", "src/work.c:6")
     assert done.stdout == "adds\nboth\n"
     (message,) = messages(done)
-    assert "src/work.c has changed since the recording, whose line numbers are meant" in message
+    assert "src/work.c has changed" in message and "as they were in the recording" in message
 
     assert "no test was named" in cov("./app +", "--per-test").stderr
     for command in (["who", "src/work.c:6"], ["affected"], ["report", "--test=*"]):
@@ -198,13 +198,14 @@ def test_a_recording_that_does_not_match_widens_the_choice():
     edit("src/work.c", "int add", "\nint add")
     cov("INSTRLOWER_TEST=adds ./app +")
     names, said = affected()
-    assert names == ["adds"] and "edited after the build that was recorded: src/work.c" in said
+    assert names == ["adds"] and "not built again before the tests ran: src/work.c" in said
 
     cov("sh check")
     edit("src/work.c", "x + 1", "x ? 2 : 1")
     cov("$CC main.c src/work.c -o app && INSTRLOWER_TEST=later ./app +", "--append")
     names, said = affected()
-    assert names == ALL and "does not match the binaries of adds, both, subtracts" in said
+    assert names == sorted([*ALL, "later"]) and "after some of the tests had run" in said
+    assert "does not match the binaries of adds, both, subtracts" in said
 
 
 def test_a_generator_that_an_earlier_build_ran_is_not_forgotten():
@@ -247,3 +248,59 @@ def test_what_a_harness_runs_between_its_tests_concerns_them_all():
     time.sleep(0.02)
     edit("README.md", "An", "The")
     assert "changed after tests had run outside `instrlower cov`: README.md" in affected()[1]
+
+
+def test_files_that_no_mapping_names_are_compared_too():
+    files = {
+        ".gitignore": "*.o\none\ntwo\n",
+        "include/f.h": "static inline int f(void) {\n  return 3;\n}\n",
+        "data.c": "int data = 1;\n",
+        "main.c": "#include <f.h>\nextern int data;\nint main(void) { return f() + data != 4; }\n",
+    }
+    write_files(files)
+    commit()
+    link = "$CC -Iinclude main.c data.o -o one && $CC -isystem include main.c data.o -o two"
+    check = f"{link}; INSTRLOWER_TEST=one ./one; INSTRLOWER_TEST=two ./two; true"
+    cov(f"$CC -c data.c && {check}")
+    edit("include/f.h", "3", "4")
+    names, said = affected()
+    assert names == ["one", "two"] and "is also used as a system header" in said
+
+    edit("data.c", "1", "0")
+    cov(check)
+    names, said = affected()
+    assert names == ["one", "two"] and "not built again before the tests ran: data.c" in said
+
+
+def test_a_function_that_names_its_own_test_is_not_taken_for_the_test_before():
+    main = """
+        #include <instrlower.h>
+        int first(void) { instrlower_test(__func__); return 1 + 1 != 2; }
+        int second(void) { instrlower_test(__func__); return 2 + 2 != 4; }
+        int main(void) { return first() || second(); }
+    """
+    write_files({".gitignore": "a.out\n", "main.c": main})
+    commit()
+    cov("$CC main.c && ./a.out")
+    edit("main.c", "!= 4", "!= 5")
+    names, said = affected()
+    assert names == ["first", "second"] and "switches between tests" in said
+
+
+def test_gaps_in_a_recording_draw_a_warning_and_an_error_selects_all():
+    write_files(
+        {**SOURCES, "src/work.c": SOURCES["src/work.c"].replace("return 40", "__builtin_trap()")}
+    )
+    commit()
+    script = "sh check; INSTRLOWER_TEST=dies ./app s"
+    cov(script, status=132)
+    edit("src/work.c", "x - 1", "x - 2")
+    names, said = affected()
+    assert names == ["both", "subtracts"]
+    assert "the recorded command failed" in said and "had yet to count: dies" in said
+
+    run("git", "checkout", ".")
+    cov(script, "--precise", status=132)
+    edit("src/work.c", "x - 1", "x - 2")
+    assert "had yet to count" not in affected()[1]
+    assert affected("nowhere", "--format=gtest", status=1)[0] == ["*"]

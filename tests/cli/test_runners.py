@@ -119,6 +119,37 @@ def test_ctest_names_its_tests_however_it_is_started(project):
         assert recorded() == everything
 
 
+def test_ctest_tests_that_need_a_chosen_one_are_chosen(project):
+    commit(
+        {
+            "main.c": """
+                int prepare(void) {
+                  return 0; // prepare
+                }
+                int main(int argc, char **argv) { return argc > 1 && prepare(); }
+                """,
+            "CMakeLists.txt": """
+                cmake_minimum_required(VERSION 3.22)
+                project(p C)
+                enable_testing()
+                add_executable(app main.c)
+                add_test(setup app prepare)
+                foreach(name user follower other)
+                  add_test(${name} app)
+                endforeach()
+                set_tests_properties(setup PROPERTIES FIXTURES_SETUP data)
+                set_tests_properties(user PROPERTIES FIXTURES_REQUIRED data)
+                set_tests_properties(follower PROPERTIES DEPENDS user)
+                set_tests_properties(other PROPERTIES LABELS kept)
+                """,
+        }
+    )
+    done = record("cmake -Bbuild && make -C build && ctest --test-dir build")
+    assert re.search(r"^kept +=", done.stdout, re.MULTILINE)
+    pattern, _ = affected("ctest", "main.c", "prepare")
+    assert chosen_by_ctest("-R", pattern) == {"setup", "user", "follower"}
+
+
 def test_ctest_is_named_in_a_build_that_links_nothing(project):
     write_files(
         {

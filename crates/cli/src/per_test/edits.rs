@@ -28,6 +28,7 @@ pub enum Cause {
     OutsideBodies,
     Directive,
     CompileTime,
+    DeducedType,
     Item,
     Switch,
 }
@@ -38,6 +39,7 @@ impl Display for Cause {
             Self::OutsideBodies => "has changed outside the body of any function that is counted",
             Self::Directive => "has changed a directive or documentation in a function's body",
             Self::CompileTime => "has changed a function that the compiler may run itself",
+            Self::DeducedType => "has changed a function whose type is deduced from its body",
             Self::Item => "has changed a body with an item that is seen outside it",
             Self::Switch => "has changed a function that switches between tests",
         })

@@ -22,11 +22,17 @@ pub fn check(
     vocabulary: &Vocabulary,
 ) -> Result<(), Cause> {
     let switches = |body: &Body| vocabulary.switches(&body.text());
+    let (language, head) = (
+        old.code.language,
+        head(old.code, old.indexes.start, body_ends),
+    );
     if old.directives() != new.directives() {
         Err(Cause::Directive)
-    } else if runs_in_compiler(old, body_ends, vocabulary) {
+    } else if runs_in_compiler(language, &head, vocabulary) {
         Err(Cause::CompileTime)
-    } else if old.code.language == Language::Rust && old.outer_items() != new.outer_items() {
+    } else if language == Language::Cxx && has_deduced_type(&head) {
+        Err(Cause::DeducedType)
+    } else if language == Language::Rust && old.outer_items() != new.outer_items() {
         Err(Cause::Item)
     } else if switches(old) || switches(new) {
         // Code after a switch has the counter of the code before it, and so seems to be that test's.
@@ -75,11 +81,20 @@ impl Body<'_> {
     }
 }
 
+/// Code can use such a function's type without a call.
+fn has_deduced_type(head: &[u8]) -> bool {
+    let last_arrow = memchr::memmem::rfind(head, b"->").unwrap_or(0);
+    // The `auto` of `decltype(auto)` has gone with its brackets.
+    let is_deduced = |(start, word): (usize, &[u8])| {
+        word == b"auto" && start >= last_arrow || word == b"decltype" && last_arrow == 0
+    };
+    words(head).any(is_deduced)
+}
+
 /// A function that is evaluated in a constant counts nothing.
-fn runs_in_compiler(body: &Body, body_ends: &HashSet<usize>, vocabulary: &Vocabulary) -> bool {
-    let head = head(body.code, body.indexes.start, body_ends);
-    let mut words = words(&head).map(|(_, word)| word);
-    match body.code.language {
+fn runs_in_compiler(language: Language, head: &[u8], vocabulary: &Vocabulary) -> bool {
+    let mut words = words(head).map(|(_, word)| word);
+    match language {
         Language::C => false,
         Language::Rust => words.take_while(|&it| it != b"fn").any(|it| it == b"const"),
         Language::Cxx => {
@@ -92,7 +107,7 @@ fn runs_in_compiler(body: &Body, body_ends: &HashSet<usize>, vocabulary: &Vocabu
                 let last = head[..at].trim_ascii_end().last();
                 last.is_none_or(|it| b"=,(".contains(it))
             };
-            memchr::memchr_iter(b'[', &head).any(follows_no_name)
+            memchr::memchr_iter(b'[', head).any(follows_no_name)
                 || words.any(|word| is_spelt(word) || vocabulary.constant.contains(word))
         }
     }

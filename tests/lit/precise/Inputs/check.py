@@ -28,7 +28,11 @@ def compile_program(output, options=None, flags=()):
     if language == "rs":
         command = ["rustc", "--edition=2021", "-Clink-arg=support.o", *flags]
         if options:
-            command += ["-Cinstrument-coverage", f"-Zllvm-plugins={plugin}", f"-Clink-arg={runtime}"]
+            command += [
+                "-Cinstrument-coverage",
+                f"-Zllvm-plugins={plugin}",
+                f"-Clink-arg={runtime}",
+            ]
             command += ["-Zinline-mir=no", "-Cdebuginfo=line-tables-only"] * ("precise" in options)
     else:
         command = ["clang", "-w", "-pthread", "-fuse-ld=lld", "support.o", *flags]

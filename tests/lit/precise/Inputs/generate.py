@@ -180,7 +180,10 @@ class Program:
         elif self.is_rust or self.random.random() < 0.5:
             self.add(place.depth, f"@{here} while {self.parenthesised(condition)} {{ @{body}")
         elif self.random.random() < 0.5:
-            self.add(place.depth, f"@{here} for (volatile int i = 0; ?{test} i < 3; i = i + 1) {{ @{body}")
+            self.add(
+                place.depth,
+                f"@{here} for (volatile int i = 0; ?{test} i < 3; i = i + 1) {{ @{body}",
+            )
         else:
             self.add(place.depth, f"@{here} do {{ @{body}")
             return self.block(place, body, f"}} while ( {condition} );", [test], in_loop=True)
@@ -223,7 +226,9 @@ class Program:
         if not place.may_jump:
             return False
         here, taken = self.tally(), self.tally()
-        jump = self.random.choice([f"@{self.returned} return 0", *["break", "continue"] * place.in_loop])
+        jump = self.random.choice(
+            [f"@{self.returned} return 0", *["break", "continue"] * place.in_loop]
+        )
         self.add(place.depth, f"@{here} if {self.parenthesised(self.condition(place))} {{ @{taken}")
         self.add(place.depth + 1, f"{jump};", exactly=[taken])
         self.add(place.depth, "}", at_most=[here])

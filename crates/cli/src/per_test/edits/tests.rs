@@ -51,6 +51,9 @@ template <class T> constexpr If<Is<T>{}> braced() «{ return 11; }»
 const int table[] = {{[] «{ return 12; }»()}};
 [[nodiscard]] int B::operator[](int) «{ return it.instrlower_test(13); }»
 void test() «{ BEGIN(); check(14); }»
+auto deduced() «{ return 15; }»
+auto stated(auto x) -> int «{ return 16; }»
+decltype(auto) forwarded() «{ return 17; }»
 ";
 
 const RUST: &str = "/// Adds.
@@ -135,6 +138,9 @@ fn a_closure_changes_with_what_is_around_it_and_a_constant_changes_everything() 
         ("11", "0", at(16, Cause::CompileTime)),
         ("12", "0", at(17, Cause::CompileTime)),
         ("14", "0", at(19, Cause::Switch)),
+        ("15", "0", at(20, Cause::DeducedType)),
+        ("16", "0", Ok(vec![13])),
+        ("17", "0", at(22, Cause::DeducedType)),
         ("a++", "a--", at(2, Cause::CompileTime)),
         ("* 2", "* 3", at(4, Cause::CompileTime)),
         ("* 5", "* 3", at(6, Cause::CompileTime)),
