@@ -187,14 +187,17 @@ impl<'a> Locator<'a> {
     fn tidy_groups(&mut self, of_piece: &[i64]) {
         for (&region, group) in &mut self.groups {
             let class = (self.region_classes).value(self.mapped.body.regions[region].count);
-            let belongs = |anchor: &Anchor| of_piece[anchor.piece] == class;
+            let mut classes = group.anchors.iter().map(|anchor| of_piece[anchor.piece]);
             let has_pieces = class != 0
                 && self
                     .classes
                     .get(&class)
                     .is_some_and(|it| it.pieces.len() == 1);
-            if has_pieces || group.anchors.iter().any(belongs) {
-                group.anchors.retain(belongs);
+            if has_pieces || classes.any(|it| it == class) {
+                group.anchors.retain(|it| of_piece[it.piece] == class);
+            } else if let Some(first) = group.anchors.iter().map(|it| it.piece).min() {
+                // Ways that share a clean-up seem to cross there, so that no class after it is the mapping's.
+                (group.anchors).retain(|it| of_piece[it.piece] == of_piece[first]);
             }
             let pieces = || group.anchors.iter().map(|anchor| anchor.piece);
             group.last_until = running(pieces(), usize::max);

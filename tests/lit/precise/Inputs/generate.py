@@ -218,6 +218,8 @@ class Program:
             self.lines[-1].tallying = self.lines[-1].tallying.replace("}", "unguard(); }")
         else:
             self.add(depth, f"@{here} try {{")
+            # After a `try` in which nothing can throw, clang's own counts are 0.
+            self.simple(Place(place.function, depth + 1))
             jumps = self.block(place, here, f"}} catch (int) {{ @{caught}", [caught])
             return self.block(place, caught, "}") or jumps
         return self.block(place, caught, "}")
