@@ -93,5 +93,5 @@ pub use profile::{
 };
 pub use read::{Reader, is_raw_profile};
 pub use summary::{Cutoff, Summary};
-pub use text::decode_text;
+pub use text::{TextWriter, decode_text};
 pub use versioning::Target;

@@ -3,6 +3,7 @@
 //! The first run of a program looks each function up. That leaves a [`MergePlan`], with which
 //! later runs touch only the functions that they executed.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -27,9 +28,35 @@ pub(super) struct Functions {
     bitmaps: Vec<u8>,
     sites: Vec<Site>,
     scratch: Site,
+    new_names: NewNames,
+}
+
+/// The name, with its hash, that replaces each old name.
+#[derive(Default)]
+struct NewNames(NameMap<(NameHash, Vec<u8>)>);
+
+impl NewNames {
+    /// The name under which a function is merged.
+    #[inline]
+    fn of<'a>(&'a self, function: Function<'a>) -> (NameHash, &'a [u8]) {
+        match self.0.get(&function.name_hash()) {
+            Some((hash, name)) => (*hash, name),
+            None => (function.name_hash(), function.name()),
+        }
+    }
 }
 
 impl Functions {
+    pub fn new(new_names: &BTreeMap<Vec<u8>, Vec<u8>>) -> Self {
+        let by_hash = new_names
+            .iter()
+            .map(|(old, new)| (NameHash::of(old), (NameHash::of(new), new.clone())));
+        Self {
+            new_names: NewNames(by_hash.collect()),
+            ..Self::default()
+        }
+    }
+
     /// Whether another run of the same program has been added.
     fn has_plan_for(&self, profile: &Profile) -> bool {
         profile.table.merge_plans.has(&self.id)
@@ -44,21 +71,22 @@ impl Functions {
             self.sites.len(),
         ]
         .map(|size| size as u64);
-        for record in profiles
+        for function in profiles
             .iter()
             .filter(|profile| !self.has_plan_for(profile))
-            .flat_map(|profile| &profile.table.records)
+            .flat_map(Profile::functions)
         {
-            let spans = [
-                record.name,
-                record.counters,
-                record.bitmap,
-                record.sites.all(),
+            let record = function.record;
+            let added = [
+                self.new_names.of(function).1.len() as u64,
+                record.counters.len.into(),
+                record.bitmap.len.into(),
+                record.sites.all().len.into(),
             ];
             sizes
                 .iter_mut()
-                .zip(spans)
-                .for_each(|(size, span)| *size += u64::from(span.len));
+                .zip(added)
+                .for_each(|(size, added)| *size += added);
         }
         sizes.iter().all(|&size| size <= u32::MAX.into())
     }
@@ -108,7 +136,7 @@ impl Functions {
         warnings: &mut Warnings,
     ) {
         for function in build.functions() {
-            let (name, hash) = (function.name_hash(), function.hash());
+            let (name, hash) = (self.new_names.of(function).0, function.hash());
             let is_there = self.slots.get(&name).is_some_and(|&slot| {
                 self.table.records[slot as usize].hash == hash
                     || self.other_hashes.contains_key(&(name, hash))
@@ -200,7 +228,8 @@ impl Functions {
         weight: Weight,
         warnings: &mut Warnings,
     ) -> Slot {
-        let (name_hash, next_slot) = (function.name_hash(), self.table.records.len() as Slot);
+        let (name_hash, name) = self.new_names.of(function);
+        let next_slot = self.table.records.len() as Slot;
         let mut slot = *self.slots.entry(name_hash).or_insert(next_slot);
         if slot != next_slot && self.table.records[slot as usize].hash != function.hash() {
             slot = *self
@@ -213,7 +242,8 @@ impl Functions {
             return slot;
         }
         let record = Record {
-            name: Span::append(&mut self.table.names, function.name()),
+            name_hash,
+            name: Span::append(&mut self.table.names, name),
             counters: Span::append(&mut self.counters, function.counters()),
             bitmap: Span::append(&mut self.bitmaps, function.bitmap()),
             sites: SiteSpan {

@@ -7,7 +7,7 @@ mod sites;
 mod traces;
 mod warnings;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use functions::Functions;
 use kinds::Kinds;
@@ -32,6 +32,9 @@ pub struct MergeOptions {
     /// Repeat a fault of `llvm-profdata`, with a warning, to get its bytes: it does not weight a
     /// value that is new to a site which an earlier input already had.
     pub weigh_values_like_llvm: bool,
+    /// Functions to rename as they are added: the new name for each old one. Call targets, traces
+    /// and heap profiles keep referring to the old names.
+    pub new_names: BTreeMap<Vec<u8>, Vec<u8>>,
 }
 
 impl Default for MergeOptions {
@@ -41,6 +44,7 @@ impl Default for MergeOptions {
             max_traces: 100,
             max_trace_length: 10_000,
             weigh_values_like_llvm: false,
+            new_names: BTreeMap::new(),
         }
     }
 }
@@ -61,7 +65,7 @@ impl Merger {
     /// An empty merge.
     pub fn new(options: MergeOptions) -> Self {
         Self {
-            functions: Functions::default(),
+            functions: Functions::new(&options.new_names),
             kinds: Kinds::default(),
             provenance: Provenance::default(),
             traces: Reservoir::new(options.max_traces, options.max_trace_length),

@@ -7,4 +7,5 @@ mod write;
 
 pub use lines::decode_text;
 pub(crate) use read::read;
+pub use write::TextWriter;
 pub(crate) use write::{count_unresolved_hashes, write};

@@ -15,6 +15,24 @@ macro_rules! put_line {
 
 type Names<'a> = HashMap<NameHash, &'a [u8]>;
 
+/// Writes single functions in the text format. [`Merged::to_text`](crate::Merged::to_text) writes
+/// a whole profile.
+pub struct TextWriter<'a>(Names<'a>);
+
+impl<'a> TextWriter<'a> {
+    /// Takes the names of call targets and vtables from `profiles`.
+    pub fn new(profiles: &'a [Profile]) -> Self {
+        Self(profiles.iter().flat_map(Profile::names).collect())
+    }
+
+    /// A function's lines, and a blank one.
+    pub fn function(&self, function: Function) -> Result<Vec<u8>, WriteError> {
+        let mut out = Vec::new();
+        write_function(&mut out, function, &self.0)?;
+        Ok(out)
+    }
+}
+
 /// Writes a merged profile, which is sorted by name.
 pub(crate) fn write(profile: &Profile) -> Result<Vec<u8>, WriteError> {
     let names: Names = profile.names().collect();

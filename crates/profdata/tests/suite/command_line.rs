@@ -11,7 +11,7 @@ fn two_runs() -> Scratch {
     profiles(&[("a", "f 1 1 1 idle 1 1 0"), ("b", "f 1 1 10 idle 1 1 0")])
 }
 
-fn saved_in_many_ways(clean: &str) -> Vec<Vec<u8>> {
+pub fn saved_in_many_ways(clean: &str) -> Vec<Vec<u8>> {
     let utf16 = format!("\u{feff}{clean}")
         .encode_utf16()
         .flat_map(u16::to_le_bytes)

@@ -18,6 +18,10 @@ pub fn assert_same_show(scratch: &Scratch, llvm: &Llvm, file: &str) {
         "-function=ma --showcs --detailed-summary --detailed-summary-cutoffs=901000,5",
         "-function a -memop-sizes",
         "--covered",
+        "--text --all-functions",
+        "--text --function=ma --covered",
+        "--all-functions --value-cutoff=6 --topn=2 --hot-func-list --ic-targets",
+        "--list-below-cutoff --value-cutoff=35 --hot-func-list",
     ] {
         let arguments = format!("show {options} {file}");
         let theirs = scratch

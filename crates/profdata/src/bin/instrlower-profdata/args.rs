@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, Args, Parser, Subcommand, ValueEnum};
 use instrlower_profdata::MergeOptions;
-use regex_lite::Regex;
 
-/// Merges and shows LLVM instrumentation profiles of any version.
+use crate::name_filter::NameFilter;
+
+/// Merges, shows and compares LLVM instrumentation profiles of any version.
 ///
 /// Options take one dash or two, and @FILE reads more arguments from a file.
 #[derive(Parser)]
@@ -24,6 +25,8 @@ pub enum Command {
     Merge(MergeArgs),
     /// Print what a profile or a store holds
     Show(ShowArgs),
+    /// Measure how alike two profiles are
+    Overlap(OverlapArgs),
 }
 
 /// As in LLVM's tools, a switch may be given a value: `-sparse=true`.
@@ -79,6 +82,9 @@ pub struct MergeArgs {
     /// Fail if the skipped inputs hold more than this share of all input bytes
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     pub max_skipped: Option<f64>,
+    /// Print each input as WEIGHT,FILE, and merge nothing
+    #[arg(long, switch())]
+    pub dump_input_file_list: bool,
 
     /// Write the text format
     #[arg(long, switch(), overrides_with = "binary", help_heading = "Format")]
@@ -100,11 +106,14 @@ pub struct MergeArgs {
     #[arg(long, switch(), help_heading = "Content")]
     pub sparse: bool,
     /// Keep only functions whose name matches
-    #[arg(long, value_name = "REGEX", help_heading = "Content")]
-    pub function: Option<Regex>,
+    #[arg(long, value_name = "REGEX", value_parser = NameFilter::parse, help_heading = "Content")]
+    pub function: Option<NameFilter>,
     /// Leave out functions whose name matches
-    #[arg(long, value_name = "REGEX", help_heading = "Content")]
-    pub no_function: Option<Regex>,
+    #[arg(long, value_name = "REGEX", value_parser = NameFilter::parse, help_heading = "Content")]
+    pub no_function: Option<NameFilter>,
+    /// Rename functions, by a file with an old and a new name on each line
+    #[arg(short, long, value_name = "FILE", help_heading = "Content")]
+    pub remapping_file: Option<PathBuf>,
     /// Keep vtables' names as well as their hashes
     #[arg(long, switch(), help_heading = "Content")]
     pub keep_vtable_symbols: bool,
@@ -132,8 +141,11 @@ pub struct ShowArgs {
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     pub output: PathBuf,
     /// Print JSON, with the functions that other options select
-    #[arg(long, switch(), conflicts_with = "covered")]
+    #[arg(long, switch(), conflicts_with_all = ["covered", "text", "list_below_cutoff", "hot_func_list"])]
     pub json: bool,
+    /// Print only the listed functions, in the text format
+    #[arg(long, switch())]
+    pub text: bool,
     /// Demangle C++ and Rust names
     #[arg(long, switch())]
     pub demangle: bool,
@@ -153,6 +165,18 @@ pub struct ShowArgs {
     /// Print only the names of the functions that ran
     #[arg(long, switch(), help_heading = "Functions")]
     pub covered: bool,
+    /// Leave out the functions whose counts are all below N
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 0,
+        hide_default_value = true,
+        help_heading = "Functions"
+    )]
+    pub value_cutoff: u64,
+    /// Name the functions that --value-cutoff leaves out, instead of the others
+    #[arg(long, switch(), help_heading = "Functions")]
+    pub list_below_cutoff: bool,
     /// Print the counters of listed functions
     #[arg(long, switch(), help_heading = "Functions")]
     pub counts: bool,
@@ -175,6 +199,9 @@ pub struct ShowArgs {
         help_heading = "Summary"
     )]
     pub topn: usize,
+    /// Name the functions that have a count which compilers take for hot
+    #[arg(long, switch(), help_heading = "Summary")]
+    pub hot_func_list: bool,
     /// Print how few counters account for each share of the total
     #[arg(long, switch(), help_heading = "Summary")]
     pub detailed_summary: bool,
@@ -192,6 +219,32 @@ pub struct ShowArgs {
     pub temporal_profile_traces: bool,
 
     /// Show an instrumentation profile (the only sort supported)
+    #[arg(long, switch())]
+    instr: bool,
+}
+
+#[derive(Args)]
+pub struct OverlapArgs {
+    /// The profile to compare with, or a store or other directory to add up; - is standard input
+    #[arg(value_name = "BASE")]
+    pub base: PathBuf,
+    /// The profile to compare, likewise
+    #[arg(value_name = "TEST")]
+    pub test: PathBuf,
+    /// The file to write; - is standard output
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    pub output: PathBuf,
+    /// Take shares of the context-sensitive counts of IR profiles, instead of the others
+    #[arg(long, switch())]
+    pub cs: bool,
+    /// Also print figures for each function whose name contains this
+    #[arg(long, value_name = "TEXT")]
+    pub function: Option<OsString>,
+    /// Also print figures for each function with a count of at least N in TEST
+    #[arg(long, value_name = "N")]
+    pub value_cutoff: Option<u64>,
+
+    /// Compare instrumentation profiles (the only sort supported)
     #[arg(long, switch())]
     instr: bool,
 }

@@ -1,4 +1,4 @@
-//! Reads many inputs and adds them up, for `merge` and for `show` of a directory.
+//! Reads many inputs and adds them up, for `merge` and for a directory that another command is given.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,11 +8,43 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use instrlower_profdata::{Input, MergeOptions, Merged, Merger, Profile, Reader};
 
 use crate::args::FailureMode;
+use crate::inputs;
 use crate::output::Output;
 use crate::report::report;
 
 /// A merge that ends sooner shows no progress bar.
 const QUIET_TIME: Duration = Duration::from_millis(500);
+
+/// Reads one file as it is, adding nothing up.
+pub fn read_file(reader: &Reader, path: &Path) -> Result<Vec<Profile>> {
+    let name = path.display();
+    let profiles = reader.read_path(path).with_context(|| name.to_string())?;
+    if profiles.is_empty() {
+        report("warning", format_args!("{name} is empty"));
+    }
+    Ok(profiles)
+}
+
+/// The sum of all files below a directory. `inspect` sees each profile that is added.
+pub fn read_directory(
+    reader: Reader,
+    path: &Path,
+    failure_mode: FailureMode,
+    output: &Output,
+    inspect: impl FnMut(&Path, &Profile),
+) -> Result<(Merged, Tally)> {
+    let inputs = inputs::discover(Input::new(path), output)?;
+    let mut options = MergeOptions::default();
+    options.keep_vtable_names = true;
+    let gathering = Gathering {
+        options,
+        threads: 0,
+        failure_mode,
+        max_skipped: None,
+        output,
+    };
+    gathering.merge(reader, inputs, inspect)
+}
 
 /// How to read and add.
 pub struct Gathering<'a> {
@@ -27,11 +59,12 @@ impl Gathering<'_> {
     /// Reports each bad input and the merge's warnings. `inspect` sees each profile that is added.
     pub fn merge(
         &self,
+        reader: Reader,
         inputs: Vec<Input>,
         inspect: impl FnMut(&Path, &Profile),
     ) -> Result<(Merged, Tally)> {
         let mut merger = Merger::new(self.options.clone());
-        let tally = self.add_inputs(&mut merger, inputs, inspect)?;
+        let tally = self.add_inputs(&mut merger, reader, inputs, inspect)?;
         tally.check(self)?;
         let merged = merger.finish();
         for warning in merged.warnings() {
@@ -43,6 +76,7 @@ impl Gathering<'_> {
     fn add_inputs(
         &self,
         merger: &mut Merger,
+        reader: Reader,
         inputs: Vec<Input>,
         mut inspect: impl FnMut(&Path, &Profile),
     ) -> Result<Tally> {
@@ -66,7 +100,7 @@ impl Gathering<'_> {
         if inputs.len() == 1 {
             raise_malloc_thresholds();
         }
-        let results = Reader::default()
+        let results = reader
             .read_all(inputs, self.threads)
             .context("cannot start a thread; try -j 1")?;
         for loaded in results {

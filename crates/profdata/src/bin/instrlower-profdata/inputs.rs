@@ -27,6 +27,7 @@ pub fn collect(args: &MergeArgs, output: &Output) -> Result<Vec<Input>> {
         .iter()
         .map(|input| &input.path)
         .chain(&args.input_files)
+        .chain(&args.remapping_file)
         .filter(|path| is_standard_stream(path));
     ensure!(
         stdin_uses.count() <= 1,

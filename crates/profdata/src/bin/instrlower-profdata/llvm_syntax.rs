@@ -3,30 +3,14 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::{Arg, Command};
 
 use crate::list_file::{os_string, text_lines};
+use crate::unsupported;
 
 /// Stops a response file that includes itself.
 const MAX_RESPONSE_FILES: usize = 1000;
-
-/// Options of `llvm-profdata` for data that we cannot carry, and that data.
-const UNSUPPORTED: [(&[&str], &str); 4] = [
-    (
-        &["sample", "gcc", "supplement-instr-with-sample"],
-        "sample profiles",
-    ),
-    (
-        &["memory", "profiled-binary", "memprof-version"],
-        "MemProf profiles",
-    ),
-    (
-        &["debug-info", "binary-file", "correlate"],
-        "correlated raw profiles",
-    ),
-    (&["remapping-file", "r"], "symbol remapping files"),
-];
 
 pub fn normalise(
     mut arguments: impl Iterator<Item = OsString>,
@@ -42,6 +26,9 @@ pub fn normalise(
         }
         let bytes = argument.as_encoded_bytes();
         let Some(option @ [_, ..]) = bytes.strip_prefix(b"--").or(bytes.strip_prefix(b"-")) else {
+            if command.has_subcommands() {
+                unsupported::check_command(&argument.to_string_lossy())?;
+            }
             command = command.find_subcommand(&argument).unwrap_or(command);
             normal.push(argument);
             continue;
@@ -57,12 +44,7 @@ pub fn normalise(
             }
         };
         let name = String::from_utf8_lossy(name);
-        if let Some((_, data)) = UNSUPPORTED
-            .iter()
-            .find(|(names, _)| names.contains(&&*name))
-        {
-            bail!("--{name}: {data} are not supported");
-        }
+        unsupported::check_option(&name)?;
         let known = command.get_arguments().find(|arg| {
             arg.get_long() == Some(&name)
                 || arg

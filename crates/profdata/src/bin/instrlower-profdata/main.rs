@@ -1,4 +1,4 @@
-//! `instrlower-profdata`: `merge` and `show`, with the command line of `llvm-profdata`.
+//! `instrlower-profdata`: `merge`, `show` and `overlap`, with the command line of `llvm-profdata`.
 
 #![deny(unsafe_code)]
 
@@ -9,9 +9,13 @@ mod inputs;
 mod list_file;
 mod llvm_syntax;
 mod merge;
+mod name_filter;
 mod output;
+mod overlap;
+mod remapping;
 mod report;
 mod show;
+mod unsupported;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -24,12 +28,11 @@ use report::report;
 fn run() -> anyhow::Result<ExitCode> {
     let arguments = llvm_syntax::normalise(std::env::args_os(), &Cli::command())?;
     match Cli::try_parse_from(arguments) {
-        Ok(Cli {
-            command: Command::Merge(args),
-        }) => merge::run(&args)?,
-        Ok(Cli {
-            command: Command::Show(args),
-        }) => show::run(&args)?,
+        Ok(Cli { command }) => match command {
+            Command::Merge(args) => merge::run(&args)?,
+            Command::Show(args) => show::run(&args)?,
+            Command::Overlap(args) => overlap::run(&args)?,
+        },
         Err(usage) => {
             usage.print()?;
             return Ok(ExitCode::from(u8::from(usage.use_stderr())));

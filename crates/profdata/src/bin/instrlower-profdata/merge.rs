@@ -1,12 +1,16 @@
 //! The `merge` command.
 
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
 use anyhow::{Context, Result, ensure};
-use instrlower_profdata::{MergeOptions, Merged, Target, WriteError};
+use instrlower_profdata::{Input, MergeOptions, Merged, Reader, Target, WriteError};
 
 use crate::args::MergeArgs;
 use crate::gather::Gathering;
 use crate::inputs;
 use crate::output::Output;
+use crate::remapping;
 use crate::report::report;
 
 const RELEASE_VARIABLE: &str = "INSTRLOWER_FOR_LLVM";
@@ -17,6 +21,10 @@ pub fn run(args: &MergeArgs) -> Result<()> {
     let target = target(args)?;
     let output = Output::new(&args.output)?;
     let inputs = inputs::collect(args, &output)?;
+    if args.dump_input_file_list {
+        return Ok(print_inputs(&inputs)?);
+    }
+    warn_of_dialects(args);
     ensure!(
         args.text || !output.is_terminal(),
         "an indexed profile is binary: name a file with -o, or pass --text"
@@ -27,6 +35,10 @@ pub fn run(args: &MergeArgs) -> Result<()> {
     options.max_traces = args.temporal_profile_trace_reservoir_size;
     options.max_trace_length = args.temporal_profile_max_trace_length;
     options.weigh_values_like_llvm = args.weigh_values_like_llvm;
+    if let Some(path) = &args.remapping_file {
+        check_is_not_output(path, "the remapping file", &output)?;
+        options.new_names = remapping::read(path)?;
+    }
     let gathering = Gathering {
         options,
         threads: args.num_threads,
@@ -34,7 +46,7 @@ pub fn run(args: &MergeArgs) -> Result<()> {
         max_skipped: args.max_skipped,
         output: &output,
     };
-    let (mut merged, tally) = gathering.merge(inputs, |_, _| {})?;
+    let (mut merged, tally) = gathering.merge(Reader::default(), inputs, |_, _| {})?;
     filter(&mut merged, args);
     let warnings = output.write(|sink| {
         if args.text {
@@ -55,6 +67,34 @@ pub fn run(args: &MergeArgs) -> Result<()> {
         .for_each(|warning| report("warning", warning));
     tally.report_skipped();
     Ok(())
+}
+
+/// In the form that `--input-files` reads.
+fn print_inputs(inputs: &[Input]) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    for input in inputs {
+        write!(out, "{},", input.weight)?;
+        out.write_all(input.path.as_os_str().as_encoded_bytes())?;
+        writeln!(out)?;
+    }
+    out.flush()
+}
+
+fn check_is_not_output(path: &Path, role: &str, output: &Output) -> Result<()> {
+    let name = path.display();
+    ensure!(!output.is(path), "{name} is both {role} and the output");
+    Ok(())
+}
+
+fn warn_of_dialects(args: &MergeArgs) {
+    for (option, filter) in [
+        ("function", &args.function),
+        ("no-function", &args.no_function),
+    ] {
+        if let Some(difference) = filter.as_ref().and_then(|it| it.difference.as_ref()) {
+            report("warning", format_args!("--{option}: {difference}"));
+        }
+    }
 }
 
 /// The version to write.
@@ -85,18 +125,14 @@ fn target(args: &MergeArgs) -> Result<Target> {
 }
 
 fn filter(merged: &mut Merged, args: &MergeArgs) {
-    // An empty pattern, as from an unset variable, is no filter.
-    let [wanted, unwanted] = [&args.function, &args.no_function].map(|pattern| {
-        pattern
-            .as_ref()
-            .filter(|pattern| !pattern.as_str().is_empty())
-    });
+    let [wanted, unwanted] = [&args.function, &args.no_function]
+        .map(|filter| filter.as_ref().filter(|filter| !filter.is_empty()));
     if wanted.is_some() || unwanted.is_some() {
         let before = merged.profile().functions().len();
         merged.retain_names(|name| {
             let name = String::from_utf8_lossy(name);
-            wanted.is_none_or(|wanted| wanted.is_match(&name))
-                && !unwanted.is_some_and(|unwanted| unwanted.is_match(&name))
+            wanted.is_none_or(|wanted| wanted.matches(&name))
+                && !unwanted.is_some_and(|unwanted| unwanted.matches(&name))
         });
         let dropped = before - merged.profile().functions().len();
         report(

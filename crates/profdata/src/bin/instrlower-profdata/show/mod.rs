@@ -1,25 +1,24 @@
 //! The `show` command. `view` selects what to print, `store` collects what a store says of its runs,
-//! and `plain` and `json` lay it out.
+//! and `plain`, `json` and `text` lay it out.
 
 mod json;
 mod plain;
 mod store;
+mod text;
 mod view;
 
 use std::io::{BufWriter, Write};
 use std::slice;
 
-use anyhow::{Context, Result, ensure};
-use instrlower_profdata::{Input, MergeOptions, Profile, Reader};
+use anyhow::{Result, ensure};
+use instrlower_profdata::{Profile, Reader};
 
 use store::Store;
 use view::View;
 
 use crate::args::ShowArgs;
-use crate::gather::Gathering;
-use crate::inputs;
+use crate::gather::{read_directory, read_file};
 use crate::output::{Output, is_standard_stream};
-use crate::report::report;
 
 const BUFFER_SIZE: usize = 64 << 10;
 
@@ -38,13 +37,7 @@ pub fn run(args: &ShowArgs) -> Result<()> {
 }
 
 fn show_file(args: &ShowArgs, output: &Output) -> Result<()> {
-    let name = args.input.display();
-    let profiles = Reader::default()
-        .read_path(&args.input)
-        .with_context(|| name.to_string())?;
-    if profiles.is_empty() {
-        report("warning", format_args!("{name} is empty"));
-    }
+    let profiles = read_file(&Reader::default(), &args.input)?;
     let mut store = Store::default();
     for profile in &profiles {
         store.note(&args.input, profile);
@@ -55,23 +48,19 @@ fn show_file(args: &ShowArgs, output: &Output) -> Result<()> {
 
 /// Shows the sum of all files below it.
 fn show_directory(args: &ShowArgs, output: &Output) -> Result<()> {
-    let inputs = inputs::discover(Input::new(&args.input), output)?;
-    let mut options = MergeOptions::default();
-    options.keep_vtable_names = true;
-    let gathering = Gathering {
-        options,
-        threads: 0,
-        failure_mode: args.failure_mode,
-        max_skipped: None,
-        output,
-    };
     let (mut store, mut formats) = (Store::default(), Vec::new());
-    let (merged, tally) = gathering.merge(inputs, |path, profile| {
-        store.note(path, profile);
-        if !formats.contains(&profile.format()) {
-            formats.push(profile.format());
-        }
-    })?;
+    let (merged, tally) = read_directory(
+        Reader::default(),
+        &args.input,
+        args.failure_mode,
+        output,
+        |path, profile| {
+            store.note(path, profile);
+            if !formats.contains(&profile.format()) {
+                formats.push(profile.format());
+            }
+        },
+    )?;
     let format = formats.pop().filter(|_| formats.is_empty());
     print(
         &View::new(args, slice::from_ref(merged.profile()), format, &store),
@@ -86,6 +75,8 @@ fn print(view: &View, output: &Output) -> Result<()> {
         let mut out = BufWriter::with_capacity(BUFFER_SIZE, sink);
         if view.args.json {
             json::write(&mut out, view)?;
+        } else if view.args.text {
+            text::write(&mut out, view)?;
         } else {
             plain::write(&mut out, view)?;
         }

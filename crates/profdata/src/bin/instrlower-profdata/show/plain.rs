@@ -56,13 +56,19 @@ fn name_line(out: &mut impl Write, before: &str, name: &[u8], after: &str) -> Re
 
 pub(super) fn write(out: &mut impl Write, view: &View) -> Result<()> {
     let args = view.args;
+    if args.list_below_cutoff {
+        writeln!(
+            out,
+            "The list of functions with the maximum counter less than {}:",
+            args.value_cutoff
+        )?;
+    }
     if args.covered {
-        let mut ran = view
-            .functions
-            .iter()
-            .filter(|function| function.counters().iter().any(|&count| count > 0));
-        return ran
-            .try_for_each(|function| name_line(out, "", &view.display_name(function.name()), ""));
+        let mut functions = view.functions.iter();
+        return functions.try_for_each(|&function| write_covered(out, view, function));
+    }
+    if args.list_below_cutoff {
+        write_below_cutoff(out, view)?;
     }
     let listed = view.listed();
     if !listed.is_empty() {
@@ -86,6 +92,9 @@ pub(super) fn write(out: &mut impl Write, view: &View) -> Result<()> {
                 &format!(", max count = {count}"),
             )?;
         }
+    }
+    if args.hot_func_list {
+        write_hot_functions(out, view)?;
     }
     if !listed.is_empty() {
         wanted_values(view).try_for_each(|labels| write_site_statistics(out, labels, &listed))?;
@@ -113,6 +122,35 @@ pub(super) fn write(out: &mut impl Write, view: &View) -> Result<()> {
         write_store(out, view.store)?;
     }
     Ok(())
+}
+
+/// Names a function if it ran.
+pub(super) fn write_covered(out: &mut impl Write, view: &View, function: Function) -> Result<()> {
+    if function.counters().iter().all(|&count| count == 0) {
+        return Ok(());
+    }
+    name_line(out, "", &view.display_name(function.name()), "")
+}
+
+fn write_below_cutoff(out: &mut impl Write, view: &View) -> Result<()> {
+    view.below_cutoff().try_for_each(|(function, max)| {
+        let sum = function
+            .counters()
+            .iter()
+            .copied()
+            .fold(0, u64::wrapping_add);
+        let counts = format!(": (Max = {max} Sum = {sum})");
+        name_line(out, "  ", &view.display_name(function.name()), &counts)
+    })
+}
+
+fn write_hot_functions(out: &mut impl Write, view: &View) -> Result<()> {
+    let threshold = view.hot_threshold();
+    writeln!(out, "# Hot count threshold: {threshold}")?;
+    view.by_max_count()
+        .into_iter()
+        .take_while(|&(_, count)| count >= threshold)
+        .try_for_each(|(function, _)| name_line(out, "", &view.display_name(function.name()), ""))
 }
 
 fn write_function(out: &mut impl Write, view: &View, function: Function) -> Result<()> {
@@ -207,7 +245,17 @@ fn write_summary(out: &mut impl Write, view: &View, listed: usize) -> Result<()>
         summary.max_internal_count
     )?;
     writeln!(out, "Total number of blocks: {}", summary.counters)?;
-    writeln!(out, "Total count: {}", summary.total)
+    writeln!(out, "Total count: {}", summary.total)?;
+    if let cutoff @ 1.. = view.args.value_cutoff {
+        let below = view.below_cutoff().count() as u64;
+        for (relation, count) in [("<", below), (">=", summary.functions - below)] {
+            writeln!(
+                out,
+                "Number of functions with maximum count ({relation} {cutoff}): {count}"
+            )?;
+        }
+    }
+    Ok(())
 }
 
 fn write_site_statistics(out: &mut impl Write, labels: &Labels, listed: &[Function]) -> Result<()> {

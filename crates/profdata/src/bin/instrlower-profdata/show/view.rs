@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::ffi::OsString;
 
 use foldhash::HashMap;
 use instrlower_profdata::{
@@ -11,10 +12,13 @@ use instrlower_profdata::{
 use super::store::Store;
 use crate::args::ShowArgs;
 
+/// To LLVM, the largest counts that make up this much of the total, per million, are hot.
+const HOT_SHARE: u32 = 990_000;
+
 /// One file, or a directory's sum, seen through the options.
 pub struct View<'a> {
     pub args: &'a ShowArgs,
-    profiles: &'a [Profile],
+    pub profiles: &'a [Profile],
     /// `None` for a directory whose files are not all of one format and version.
     pub format: Option<Format>,
     pub store: &'a Store,
@@ -59,40 +63,63 @@ impl<'a> View<'a> {
         self.args.all_functions || self.args.function.is_some()
     }
 
-    /// The functions to print in full. With `--demangle`, either spelling of a name may match.
+    /// Whether the options name a function. With `--demangle`, either spelling may match.
+    pub fn is_selected(&self, function: Function) -> bool {
+        let is_in_name = |wanted: &OsString| {
+            let matches =
+                |name: &[u8]| memchr::memmem::find(name, wanted.as_encoded_bytes()).is_some();
+            matches(function.name()) || matches(&self.display_name(function.name()))
+        };
+        self.args.all_functions || self.args.function.as_ref().is_some_and(is_in_name)
+    }
+
+    /// The functions to print in full. A pseudo-count is not compared with `--value-cutoff`.
     pub fn listed(&self) -> Vec<Function<'a>> {
-        let wanted = self
-            .args
-            .function
-            .as_ref()
-            .map(|text| text.as_encoded_bytes());
-        let matches =
-            |name: &[u8]| wanted.is_some_and(|wanted| memchr::memmem::find(name, wanted).is_some());
-        let is_listed = |function: &Function| {
-            self.args.all_functions
-                || wanted.is_some()
-                    && (matches(function.name()) || matches(&self.display_name(function.name())))
+        let is_listed = |&function: &Function| {
+            self.is_selected(function)
+                && max_count(function).is_none_or(|count| self.passes_cutoff(count))
         };
         self.functions.iter().copied().filter(is_listed).collect()
     }
 
+    fn passes_cutoff(&self, max_count: u64) -> bool {
+        max_count >= self.args.value_cutoff && !self.args.list_below_cutoff
+    }
+
+    /// Each function that has real counts, with the largest.
+    fn max_counts(&self) -> impl Iterator<Item = (Function<'a>, u64)> {
+        let functions = self.functions.iter();
+        functions.filter_map(|&function| Some((function, max_count(function)?)))
+    }
+
+    /// The functions below `--value-cutoff`, each with its largest count.
+    pub fn below_cutoff(&self) -> impl Iterator<Item = (Function<'a>, u64)> {
+        self.max_counts()
+            .filter(|&(_, count)| count < self.args.value_cutoff)
+    }
+
+    /// The functions that pass the cutoff, each with its largest count, in descending order.
+    pub fn by_max_count(&self) -> Vec<(Function<'a>, u64)> {
+        let mut ranked: Vec<_> = self
+            .max_counts()
+            .filter(|&(_, count)| self.passes_cutoff(count))
+            .collect();
+        ranked.sort_by_key(|&(_, count)| Reverse(count));
+        ranked
+    }
+
     /// The `--topn` functions, each with its largest count.
     pub fn hottest(&self) -> Vec<(Function<'a>, u64)> {
-        let counted = self
-            .functions
-            .iter()
-            .filter(|function| function.pseudo_count().is_none());
-        let mut hottest: Vec<_> = counted
-            .map(|&function| {
-                (
-                    function,
-                    function.counters().iter().copied().fold(0, u64::max),
-                )
-            })
-            .collect();
-        hottest.sort_by_key(|&(_, count)| Reverse(count));
+        let mut hottest = self.by_max_count();
         hottest.truncate(self.args.topn);
         hottest
+    }
+
+    /// The least count that is hot. As in LLVM, `--detailed-summary-cutoffs` may raise the share.
+    pub fn hot_threshold(&self) -> u64 {
+        let chosen = self.args.detailed_summary_cutoffs.iter().copied();
+        let share = chosen.filter(|&share| share >= HOT_SHARE).min();
+        self.summary.cutoffs(&[share.unwrap_or(HOT_SHARE)])[0].min_count
     }
 
     pub fn cutoffs(&self) -> Vec<Cutoff> {
@@ -125,6 +152,14 @@ impl<'a> View<'a> {
         } else {
             Cow::Borrowed(name)
         }
+    }
+}
+
+/// `None` for a function with a pseudo-count.
+fn max_count(function: Function) -> Option<u64> {
+    match function.pseudo_count() {
+        Some(_) => None,
+        None => function.counters().iter().copied().max(),
     }
 }
 

@@ -1,0 +1,75 @@
+//! The options of `merge` that list inputs, and that rename and select functions.
+
+use crate::command_line::saved_in_many_ways;
+use crate::installed::Llvm;
+use crate::model::Func;
+use crate::oracle::assert_same_merge;
+use crate::raw_builder::RAW;
+use crate::support::profiles;
+
+#[test]
+fn the_dumped_list_has_weights_and_the_files_of_directories() {
+    let scratch = profiles(&[("a", "not a profile"), ("d/b", ""), ("d/c", "")]);
+    scratch.write("list", "7,a\n");
+    let arguments = "merge -dump-input-file-list -f list --weighted-input=3,d a -o out";
+    let dumped = scratch.ours(arguments).quiet().text();
+    assert_eq!(dumped, "1,a\n3,d/b\n3,d/c\n7,a\n");
+    assert!(!scratch.path("out").exists());
+}
+
+#[test]
+fn renamed_functions_merge_as_in_llvm() {
+    let Some(llvm) = Llvm::find(22) else { return };
+    let scratch = profiles(&[("text", "new 1 1 100 x 5 1 1 y 5 1 2 other 9 1 4")]);
+    let run = [Func::new("old", 1, &[1]), Func::new("kept", 2, &[2, 3])];
+    scratch.write("raw", RAW.build(&run));
+    scratch.write("names", "old new\nx y\ny x\nother new\nabsent kept\n");
+    assert_same_merge(&scratch, &llvm, "-r names raw text raw raw raw");
+}
+
+#[test]
+fn a_remapping_file_reads_alike_however_it_was_saved() {
+    let scratch = profiles(&[("a", "f 1 1 1 g 1 1 2 h 1 1 4")]);
+    for file in saved_in_many_ways("f x\ng\tx\n") {
+        scratch.write("names", file);
+        let merged = scratch.merged("a --remapping-file=names");
+        assert_eq!(merged, "h 1 1 4 x 1 1 3");
+    }
+    scratch.write("names", "f x\nf y\n");
+    let outcome = scratch.ours("merge --text a -r names");
+    let merged = outcome.warns(&["names: line 2 is ignored"]).fields();
+    assert_eq!(merged, "g 1 1 2 h 1 1 4 x 1 1 1");
+    scratch
+        .ours("merge a -r names -o names")
+        .fails(&["both the remapping file and the output"]);
+    scratch.write("names", "f x\nname f x\n");
+    scratch
+        .ours("merge a -r names")
+        .fails(&["names: line 2: wanted two words"]);
+}
+
+#[test]
+fn filters_take_msvc_names_and_warn_where_posix_differs() {
+    let scratch = profiles(&[("a", "?f@@YAX$Z 1 1 1 a1 1 1 1 ad 1 1 1 a.b 1 1 1")]);
+    let kept = |filter: &str| scratch.ours(&format!("merge --text a {filter}")).succeeds();
+    for (filter, names, warning) in [
+        ("--function=?f@@YAX$Z", "?f@@YAX$Z", None),
+        ("--no-function=?f@", "a.b a1 ad", None),
+        (r"--function=^a\.[]b?*]$", "a.b", None),
+        ("--function=a[[:digit:]]+", "a1", None),
+        (r"--function=a\\d|\??1", "a1", None),
+        (r"--function=a\d", "a1", Some(r"\d is only the character")),
+        (r"--no-function=[\w]$", "", Some("includes the backslash")),
+        ("--function=(?i)AD", "ad", Some("(? is an error")),
+    ] {
+        let outcome = kept(filter);
+        assert_eq!(outcome.fields().replace(" 1 1 1", ""), names, "{filter}");
+        match warning {
+            Some(warning) => drop(outcome.warns(&["POSIX", warning])),
+            None => assert!(!outcome.stderr.contains("warning"), "{filter}"),
+        }
+    }
+    scratch
+        .ours(r"merge a --function=(d)\1")
+        .fails(&[r"\1 is a back-reference"]);
+}
