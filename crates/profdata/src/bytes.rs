@@ -123,6 +123,16 @@ impl<'a> Cursor<'a> {
         })
     }
 
+    /// Like [`Cursor::subcursor`], up to the absolute offset `end`.
+    pub fn subcursor_to(&mut self, end: u64, section: &'static str) -> Result<Self, ReadError> {
+        let start = self.position as u64;
+        let size = end.checked_sub(start).ok_or_else(|| {
+            let cause = format!("the end is at offset {end}, before the start at {start}");
+            ReadError::malformed(section, cause)
+        })?;
+        self.subcursor(size, section)
+    }
+
     /// A cursor at an absolute offset, where at least a word must follow.
     pub fn at(&self, offset: u64, section: &'static str) -> Result<Self, ReadError> {
         if offset > self.bytes.len() as u64 {

@@ -7,7 +7,6 @@ use std::sync::Arc;
 // The causes of `ReadError::Unsupported` that several readers give.
 pub(crate) const CORRELATED_UNSUPPORTED: &str = "correlated raw profiles, whose function records \
     stay in the binary, are not supported; convert this one with llvm-profdata first";
-pub(crate) const MEMPROF_UNSUPPORTED: &str = "MemProf (heap profile) data is not supported";
 pub(crate) const SAMPLE_UNSUPPORTED: &str =
     "sample profiles are not supported, only instrumentation profiles";
 
@@ -85,6 +84,22 @@ pub enum ReadError {
         /// What is wrong with it, which all its runs share.
         cause: Arc<ReadError>,
     },
+    /// A raw MemProf file was given to a reader that has no profiled binary.
+    #[error(
+        "a raw MemProf profile means nothing without the program that wrote it (build ID: {build_id}); name that with --profiled-binary"
+    )]
+    NoProfiledBinary {
+        /// That program's, in hexadecimal, or "none".
+        build_id: String,
+    },
+    /// The profiled binary is missing or bad, or is not the one that wrote a raw MemProf file.
+    #[error("the profiled binary {}: {cause}", path.display())]
+    ProfiledBinary {
+        /// As it was given.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// The operating system refused.
     #[error(transparent)]
     Io(#[from] io::Error),
@@ -115,7 +130,9 @@ pub enum MergeError {
         second_kind: &'static str,
     },
     /// The named input would take the result past a documented limit.
-    #[error("{0}: the merged profile would pass 2^32 counters, value sites or bytes of names")]
+    #[error(
+        "{0}: the merged profile would pass 2^32 counters, value sites or bytes of names, or 2^29 MemProf frames and blocks"
+    )]
     TooLarge(String),
 }
 
@@ -139,6 +156,20 @@ pub enum WriteError {
         /// The first version that has a place for it.
         needs: u32,
     },
+    /// The version of the MemProf section is not one that this library writes.
+    #[error("cannot write MemProf version {0}: the versions written are 0 to 4")]
+    UnknownMemProfVersion(u32),
+    /// The target's release cannot read the target's version of the MemProf section.
+    #[error("LLVM {release} cannot read MemProf version {version}")]
+    MemProfVersionUnread {
+        /// The version asked for.
+        version: u32,
+        /// The release asked for.
+        release: u32,
+    },
+    /// A heap profile's GUIDs were made up, and overfill one bucket of its hash table.
+    #[error("the GUIDs of over 65,535 functions in the heap profile end in the same bits")]
+    CollidingGuids,
     /// The name would read back as something else.
     #[error("the text format cannot hold the name {0:?}; write an indexed profile instead")]
     NameNotText(String),

@@ -3,7 +3,7 @@
 use instrlower_format::version_word;
 
 use crate::ReadError;
-use crate::error::{CORRELATED_UNSUPPORTED, MEMPROF_UNSUPPORTED};
+use crate::error::CORRELATED_UNSUPPORTED;
 
 bitflags::bitflags! {
     /// What a profile's counters mean. Each flag is its bit in the version word.
@@ -23,6 +23,8 @@ bitflags::bitflags! {
         const SINGLE_BYTE_COVERAGE = version_word::SINGLE_BYTE_COVERAGE;
         /// Only function entries were recorded.
         const FUNCTION_ENTRY_ONLY = version_word::FUNCTION_ENTRY_ONLY;
+        /// There is a MemProf heap profile, beside any counters.
+        const MEMPROF = version_word::MEMPROF;
         /// The order in which functions first ran was recorded.
         const TEMPORAL_PROFILE = version_word::TEMPORAL_PROFILE;
     }
@@ -175,9 +177,7 @@ impl ProfileKind {
     pub(crate) fn from_version_word(word: u64) -> Result<Self, ReadError> {
         let flags = version_word::flags(word);
         Self::from_bits(flags).ok_or_else(|| {
-            ReadError::Unsupported(if flags & version_word::MEMPROF != 0 {
-                MEMPROF_UNSUPPORTED.into()
-            } else if flags & version_word::DEBUG_INFO_CORRELATION != 0 {
+            ReadError::Unsupported(if flags & version_word::DEBUG_INFO_CORRELATION != 0 {
                 CORRELATED_UNSUPPORTED.into()
             } else {
                 let bit = (flags & !Self::all().bits()).trailing_zeros();
@@ -199,7 +199,7 @@ impl ProfileKind {
         }
     }
 
-    /// The header lines that spell this kind. `FUNCTION_ENTRY_ONLY` has none.
+    /// The header lines that spell this kind. `FUNCTION_ENTRY_ONLY` and `MEMPROF` have none.
     pub(crate) fn keywords(mut self) -> impl Iterator<Item = &'static Keyword> {
         KEYWORDS.iter().filter(move |keyword| {
             let applies = self.contains(keyword.flags);

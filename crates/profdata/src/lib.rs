@@ -55,7 +55,7 @@
 //! `profile` is the model, `kind` the meaning of its flags, `program_cache` what lets runs of one
 //! program share their work, `sections` the encodings that the binary formats share, and `bytes`
 //! the only place that turns bytes into numbers. Raw layouts, version bits and a store's layouts come
-//! from the crate `instrlower-format`.
+//! from the crate `instrlower-format`. `memprof` has all of those steps for heap profiles.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -69,6 +69,7 @@ mod indexed;
 mod inputs;
 mod kind;
 mod limits;
+mod memprof;
 mod merge;
 mod name_map;
 mod profile;

@@ -5,11 +5,11 @@ use std::io::{Read, Seek};
 use std::path::Path;
 
 use crate::bytes::WORD;
-use crate::error::{MEMPROF_UNSUPPORTED, SAMPLE_UNSUPPORTED};
+use crate::error::SAMPLE_UNSUPPORTED;
 use crate::limits::{MAX_FILE_SIZE, check_file_size};
 use crate::program_cache::ProgramCache;
 use crate::store::{self, FileKind};
-use crate::{Profile, ReadError, indexed, raw, text};
+use crate::{Profile, ReadError, indexed, memprof, raw, text};
 
 /// Enough of a file to tell its format.
 const HEAD_SIZE: usize = 1024;
@@ -20,6 +20,7 @@ const RUN_WITHOUT_PATH: &str = "a store's run file means nothing without the bui
 
 enum Detected {
     Raw,
+    RawMemProf,
     Indexed,
     Text,
     Build,
@@ -36,7 +37,7 @@ fn detect(bytes: &[u8]) -> Result<Detected, ReadError> {
     match head {
         _ if raw::has_magic(head) => Ok(Detected::Raw),
         _ if indexed::has_magic(head) => Ok(Detected::Indexed),
-        [0x81, b'r', b'f', b'o', b'r', b'p', b'm', 0xff, ..] => unsupported(MEMPROF_UNSUPPORTED),
+        _ if memprof::has_raw_magic(head) => Ok(Detected::RawMemProf),
         // "SPROF42" and a variant byte as one ULEB128 number, then GCC's AutoFDO.
         [_, 0xe4 | 0xe5, 0xd0, 0xb1, 0xf4, 0xc9, 0x94, 0xa8, 0x53, ..] => {
             unsupported(SAMPLE_UNSUPPORTED)
@@ -56,9 +57,10 @@ fn detect(bytes: &[u8]) -> Result<Detected, ReadError> {
     }
 }
 
-/// Whether a file that begins with these bytes (eight are enough) is a raw profile.
+/// Whether a file that begins with these bytes (eight are enough) is a raw profile, of counters
+/// or of MemProf.
 pub fn is_raw_profile(head: &[u8]) -> bool {
-    head.len() >= 8 && raw::has_magic(head)
+    head.len() >= 8 && (raw::has_magic(head) || memprof::has_raw_magic(head))
 }
 
 /// Reads profiles of any format.
@@ -69,10 +71,20 @@ pub fn is_raw_profile(head: &[u8]) -> bool {
 pub struct Reader {
     programs: ProgramCache,
     verified_names: indexed::VerifiedNames,
+    heap: memprof::HeapReader,
 }
 
 impl Reader {
-    /// Reads a whole file. A raw file may hold several profiles; an empty file holds none.
+    /// A reader that also reads the raw MemProf files of one program, by its debug information.
+    #[cfg(feature = "memprof")]
+    pub fn with_profiled_binary(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        Ok(Self {
+            heap: memprof::HeapReader::for_binary(path.as_ref())?,
+            ..Self::default()
+        })
+    }
+
+    /// Reads a whole file. A raw file, or YAML, may hold several profiles; an empty file holds none.
     ///
     /// A store's run file is refused, since it needs its build file: use [`Reader::read_path`].
     pub fn parse(&self, bytes: &[u8]) -> Result<Vec<Profile>, ReadError> {
@@ -87,7 +99,11 @@ impl Reader {
                 &self.programs,
                 &self.verified_names,
             )?]),
-            Detected::Text => Ok(vec![text::read(bytes)?]),
+            Detected::RawMemProf => Ok(vec![self.heap.read_raw(bytes)?]),
+            Detected::Text => match text::decode_text(bytes) {
+                text if memprof::is_yaml(&text) => self.heap.read_yaml(&text),
+                text => Ok(vec![text::read(&text)?]),
+            },
             Detected::Build => Ok(vec![store::parse_build(bytes, &self.programs)?]),
         }
     }

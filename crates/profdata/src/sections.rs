@@ -11,7 +11,7 @@ use crate::limits::MemoryBudget;
 use crate::profile::{Site, Span};
 use crate::{Function, ReadError, ValueCount, ValueKind};
 
-const NAME_SEPARATOR: u8 = 1;
+pub(crate) const NAME_SEPARATOR: u8 = 1;
 const INFLATE_STEP: u64 = 128 << 10;
 
 // What errors call the sections.

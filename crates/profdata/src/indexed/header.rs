@@ -27,7 +27,7 @@ pub(crate) enum Section {
 /// Each section with the version that added it, in the order of the header's offsets.
 const SECTIONS: [(Section, u32); 5] = [
     (Section::Table, 1),
-    (Section::MemProf, 8),
+    (Section::MemProf, Layout::MEMPROF_SINCE),
     (Section::BinaryIds, Layout::BINARY_IDS_SINCE),
     (Section::Traces, Layout::TRACES_SINCE),
     (Section::VTableNames, Layout::VTABLES_SINCE),
@@ -45,6 +45,7 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    pub const MEMPROF_SINCE: u32 = 8;
     pub const BINARY_IDS_SINCE: u32 = 9;
     pub const TRACES_SINCE: u32 = 10;
     pub const BITMAPS_SINCE: u32 = 11;
@@ -104,6 +105,10 @@ impl Header {
         let mut header = Self::unfilled(Layout::of(version), kind, cursor.position());
         for section in header.layout.sections() {
             header.offsets[section as usize] = cursor.word(HEADER)?;
+        }
+        if kind.contains(ProfileKind::MEMPROF) != (header.offset(Section::MemProf) != 0) {
+            let cause = "it has only one of the MemProf flag and the MemProf section's offset";
+            return Err(ReadError::malformed(HEADER, cause));
         }
         Ok(header)
     }

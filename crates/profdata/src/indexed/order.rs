@@ -6,7 +6,7 @@
 use crate::{FunctionHash, NameHash};
 
 /// The chained table of names that the file holds.
-pub(super) struct Buckets {
+pub(crate) struct Buckets {
     /// The first item of each bucket.
     heads: Vec<u32>,
     /// The item that follows each item.
@@ -15,8 +15,17 @@ pub(super) struct Buckets {
 
 const END: u32 = u32::MAX;
 
+/// The size of a finished table.
+pub(crate) fn bucket_count(items: usize) -> usize {
+    if items <= 2 {
+        1
+    } else {
+        (4 * items / 3 + 1).next_power_of_two()
+    }
+}
+
 impl Buckets {
-    /// Inserts each name, given in bytewise order, at the front of its bucket.
+    /// Inserts each name at the front of its bucket. LLVM takes those of counters in bytewise order.
     pub fn new(hashes: &[NameHash]) -> Self {
         let mut table = Self {
             heads: vec![END; 64],
@@ -28,12 +37,7 @@ impl Buckets {
             }
             table.push_front(item as u32, hashes);
         }
-        let count = hashes.len();
-        let fitting = if count <= 2 {
-            1
-        } else {
-            (4 * count / 3 + 1).next_power_of_two()
-        };
+        let fitting = bucket_count(hashes.len());
         if fitting != table.len() {
             table.resize(fitting, hashes);
         }

@@ -5,14 +5,13 @@ use super::names::VerifiedNames;
 use super::table::TableBuilder;
 use crate::active::active_records;
 use crate::bytes::{ByteOrder, Cursor, WORD};
-use crate::error::MEMPROF_UNSUPPORTED;
 use crate::limits::MemoryBudget;
 use crate::profile::{Record, SiteSpan, Span};
 use crate::program_cache::ProgramCache;
 use crate::sections::{
     BINARY_IDS, RECORDS, VTABLE_NAMES, read_binary_ids, read_value_block, read_vtable_names,
 };
-use crate::{Format, FunctionHash, NameHash, Profile, ProfileKind, ReadError, Trace};
+use crate::{Format, FunctionHash, NameHash, Profile, ProfileKind, ReadError, Trace, memprof};
 
 const SUMMARY: &str = "summary";
 const TABLE: &str = "hash table";
@@ -28,9 +27,6 @@ pub(crate) fn read(
     let mut cursor = Cursor::new(bytes, ByteOrder::Little);
     let header = Header::read(&mut cursor)?;
     let (layout, kind) = (header.layout, header.kind);
-    if header.offset(Section::MemProf) != 0 {
-        return Err(ReadError::Unsupported(MEMPROF_UNSUPPORTED.into()));
-    }
     if layout.summary {
         skip_summary(&mut cursor)?;
         if kind.contains(ProfileKind::CONTEXT_SENSITIVE) {
@@ -72,6 +68,12 @@ pub(crate) fn read(
     )?;
 
     let mut end = cursor.position();
+    if kind.contains(ProfileKind::MEMPROF) {
+        let offset = header.offset(Section::MemProf);
+        let (heap, heap_end) = memprof::indexed::read(&cursor, offset, &mut budget)?;
+        profile.heap = Some(Box::new(heap));
+        end = end.max(heap_end);
+    }
     if layout.has(Section::BinaryIds) {
         let mut section = cursor.at(header.offset(Section::BinaryIds), BINARY_IDS)?;
         let size = section.word(BINARY_IDS)?;

@@ -1,27 +1,28 @@
 //! Writes indexed profiles, from version 7 on.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use super::header::{Header, Layout, Section};
 use super::order::{Buckets, record_order};
 use crate::bytes::{Put, WORD};
 use crate::profile::Record;
 use crate::sections::{encode_names, value_block_size, write_binary_ids, write_value_block};
-use crate::{Function, Profile, ProfileKind, Summary};
+use crate::versioning::Choice;
+use crate::{Function, Profile, ProfileKind, Summary, WriteError, memprof};
 
 /// How much of the buckets is gathered for one write: little enough to stay in the cache.
 const CHUNK_SIZE: usize = 128 << 10;
 
-/// Writes a merged profile, which is sorted by name, as the given release would.
+/// Writes a merged profile, which is sorted by name, as the chosen release would.
 ///
-/// The buckets are nearly all of a file, and are streamed. The `frame`, which is all that comes
+/// The buckets are nearly all of most files, and are streamed. The `frame`, which is all that comes
 /// before and after them, is built in memory first, so that the header can be patched.
 pub(crate) fn write(
     sink: &mut dyn Write,
     profile: &Profile,
-    layout: Layout,
-    llvm_release: u32,
-) -> io::Result<()> {
+    choice: &Choice,
+) -> Result<(), WriteError> {
+    let (layout, llvm_release) = (Layout::of(choice.version), choice.llvm_release);
     let mut frame = Vec::new();
     let mut header = Header::begin(&mut frame, layout, profile.kind);
     write_summary(&mut frame, profile, false);
@@ -67,7 +68,8 @@ pub(crate) fn write(
         &mut header,
         table_start - buckets_start,
         profile,
-    );
+        choice,
+    )?;
     header.finish(&mut frame);
 
     let mut out = frame[..buckets_start].to_vec();
@@ -87,11 +89,22 @@ pub(crate) fn write(
     }
     out.resize(out.len() + (table_start - buckets_end), 0);
     sink.write_all(&out)?;
-    sink.write_all(&frame[buckets_start..])
+    Ok(sink.write_all(&frame[buckets_start..])?)
 }
 
 /// In the file, these lie `shift` bytes further on than in the frame.
-fn write_last_sections(frame: &mut Vec<u8>, header: &mut Header, shift: usize, profile: &Profile) {
+fn write_last_sections(
+    frame: &mut Vec<u8>,
+    header: &mut Header,
+    shift: usize,
+    profile: &Profile,
+    choice: &Choice,
+) -> Result<(), WriteError> {
+    if let (Some(heap), Some(encoding)) = (&profile.heap, choice.memprof)
+        && header.open(Section::MemProf, frame.len() + shift)
+    {
+        memprof::indexed::write(frame, shift, heap, encoding)?;
+    }
     if header.open(Section::BinaryIds, frame.len() + shift) {
         write_binary_ids(frame, &profile.binary_ids);
     }
@@ -106,6 +119,7 @@ fn write_last_sections(frame: &mut Vec<u8>, header: &mut Header, shift: usize, p
     {
         write_traces(frame, profile);
     }
+    Ok(())
 }
 
 /// The number of bytes that [`write_item`] writes.

@@ -50,7 +50,7 @@ impl Kinds {
             return self.empty_flags;
         };
         // An input without functions may add a section, but not change what counters mean.
-        let mut sections = ProfileKind::TEMPORAL_PROFILE;
+        let mut sections = ProfileKind::TEMPORAL_PROFILE | ProfileKind::MEMPROF;
         sections.set(
             ProfileKind::CONTEXT_SENSITIVE,
             !counted.is_frontend_instrumentation(),

@@ -3,7 +3,6 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use crate::indexed::Layout;
 use crate::profile::{FunctionTable, Record};
 use crate::{Profile, ProfileKind, Target, WriteError, indexed, text};
 
@@ -67,20 +66,18 @@ impl Merged {
         sink: &mut dyn Write,
     ) -> Result<Vec<String>, WriteError> {
         let choice = target.choose(&self.profile)?;
-        indexed::write(
-            sink,
-            &self.profile,
-            Layout::of(choice.version),
-            choice.llvm_release,
-        )?;
+        indexed::write(sink, &self.profile, &choice)?;
         Ok(choice.warnings)
     }
 
-    /// The profile in the text format, which has no binary ids.
+    /// The profile in the text format, which has no binary ids and no heap profile.
     pub fn to_text(&self) -> Result<Encoded, WriteError> {
         let mut warnings = Vec::new();
         if self.profile.kind.contains(ProfileKind::FUNCTION_ENTRY_ONLY) {
             warnings.push("the text format has no keyword for entry-only coverage, so the output lacks that flag".into());
+        }
+        if self.profile.kind.contains(ProfileKind::MEMPROF) {
+            warnings.push("the text format has no place for a MemProf heap profile, so it was left out; show --memory prints it as YAML".into());
         }
         let unresolved = text::count_unresolved_hashes(&self.profile);
         if unresolved > 0 {

@@ -15,6 +15,7 @@ pub use merged::{Encoded, Merged};
 use traces::Reservoir;
 use warnings::{Problem, Warnings};
 
+use crate::memprof::{HeapMerger, HeapProfile};
 use crate::profile::Provenance;
 use crate::versioning::gather_provenance;
 use crate::{Format, MergeError, Profile};
@@ -49,13 +50,15 @@ impl Default for MergeOptions {
     }
 }
 
-/// A merge in progress. Its memory follows the number of distinct functions, not of inputs.
+/// A merge in progress. Its memory follows the number of distinct functions, not of inputs,
+/// but a heap profile keeps the allocations of every input.
 pub struct Merger {
     options: MergeOptions,
     functions: Functions,
     kinds: Kinds,
     provenance: Provenance,
     traces: Reservoir,
+    heap: HeapMerger,
     binary_ids: BTreeSet<Vec<u8>>,
     vtable_names: BTreeSet<Vec<u8>>,
     warnings: Warnings,
@@ -69,6 +72,7 @@ impl Merger {
             kinds: Kinds::default(),
             provenance: Provenance::default(),
             traces: Reservoir::new(options.max_traces, options.max_trace_length),
+            heap: HeapMerger::default(),
             binary_ids: BTreeSet::new(),
             vtable_names: BTreeSet::new(),
             warnings: Warnings::default(),
@@ -80,7 +84,12 @@ impl Merger {
     ///
     /// After an error, the merge is as it was before the call.
     pub fn add(&mut self, name: &str, profiles: &[Profile], weight: u64) -> Result<(), MergeError> {
-        if !self.functions.has_room_for(profiles) {
+        let heaps = || {
+            profiles
+                .iter()
+                .filter_map(|profile| profile.heap.as_deref())
+        };
+        if !self.functions.has_room_for(profiles) || !self.heap.has_room_for(heaps()) {
             return Err(MergeError::TooLarge(name.into()));
         }
         self.kinds.admit(name, profiles)?;
@@ -88,6 +97,7 @@ impl Merger {
         if profiles
             .iter()
             .all(|profile| profile.functions().len() == 0 && profile.traces.is_empty())
+            && heaps().all(HeapProfile::is_empty)
         {
             self.warnings.about_file(Problem::Empty);
         }
@@ -96,6 +106,12 @@ impl Merger {
                 Some(_) => Problem::UnsavedValues,
                 None => Problem::NoValues,
             });
+        }
+        for heap in heaps() {
+            self.heap.add(heap);
+            if weight != 1 && !heap.is_empty() {
+                self.warnings.about_file(Problem::UnweightedHeapProfile);
+            }
         }
         let weight = sites::Weight {
             factor: weight,
@@ -130,6 +146,7 @@ impl Merger {
             vtable_names: self.vtable_names.into_iter().collect(),
             traces,
             traces_seen,
+            heap: self.heap.finish().map(Box::new),
             provenance: Some(Box::new(self.provenance)),
             ..self.functions.finish()
         };

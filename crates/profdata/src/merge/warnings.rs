@@ -19,6 +19,7 @@ pub(super) enum Problem {
     TooManyValues,
     RepeatedSize,
     UnweightedValue,
+    UnweightedHeapProfile,
 }
 
 impl Problem {
@@ -65,6 +66,10 @@ impl Problem {
             Self::UnweightedValue => (
                 "function",
                 " with values left unweighted to match llvm-profdata's output; their counts are too low, and are right without --weigh-values-like-llvm",
+            ),
+            Self::UnweightedHeapProfile => (
+                "file",
+                " with a weight and a heap profile; as in LLVM, the heap profile counts once",
             ),
         }
     }

@@ -20,6 +20,7 @@ pub(crate) use values::Site;
 pub use values::{Format, FunctionHash, NameHash, PseudoCount, Trace, ValueCount, ValueKind};
 
 use crate::ProfileKind;
+use crate::memprof::HeapProfile;
 
 /// One profile, as its file gives it: in file order, with repeated functions not yet added up.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +39,8 @@ pub struct Profile {
     pub(crate) mentioned_names: Vec<Vec<u8>>,
     pub(crate) traces: Vec<Trace>,
     pub(crate) traces_seen: u64,
+    /// Present if, and only if, `kind` has `MEMPROF`.
+    pub(crate) heap: Option<Box<HeapProfile>>,
     /// A raw file or a store's run has value sites whose values were not recorded, which its user should hear.
     pub(crate) lacks_values: bool,
     /// Set in a merged profile, whose `format` says nothing of the compilers behind it.
@@ -47,7 +50,8 @@ pub struct Profile {
 
 impl Profile {
     /// The format and version of its file. A merged profile has no file, and gives the default.
-    /// A store's file gives the raw version that its program would have written.
+    /// A store's file gives the raw version that its program would have written. A raw
+    /// MemProf file gives its own version, and YAML counts as text.
     pub fn format(&self) -> Format {
         self.format
     }
@@ -115,6 +119,21 @@ impl Profile {
     /// The number of traces that its own were sampled from.
     pub fn traces_seen(&self) -> u64 {
         self.traces_seen
+    }
+
+    /// Whether it has a MemProf heap profile that is not empty.
+    pub fn has_heap_profile(&self) -> bool {
+        self.heap.as_ref().is_some_and(|heap| !heap.is_empty())
+    }
+
+    /// Prints its heap profile as `llvm-profdata show --memory` does, or nothing if its kind lacks
+    /// [`ProfileKind::MEMPROF`]. Unless it is from a raw file, that is YAML which can be read again.
+    #[cfg(feature = "memprof")]
+    pub fn write_heap_profile(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+        match &self.heap {
+            Some(heap) => crate::memprof::show(out, heap),
+            None => Ok(()),
+        }
     }
 
     /// Every function and vtable name that it can put to a hash.

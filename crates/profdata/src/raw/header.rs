@@ -67,7 +67,7 @@ impl Header {
             record_layout: RecordLayout::new(layout, pointer_size),
             order,
             pointer_size,
-            kind: ProfileKind::from_version_word(word)?,
+            kind: kind_of(word)?,
             fields: raw::Header::default(),
             is_from_pool: false,
         })
@@ -137,4 +137,13 @@ impl Header {
             _ => self.order.u64(bytes, offset),
         }
     }
+}
+
+fn kind_of(version_word: u64) -> Result<ProfileKind, ReadError> {
+    let kind = ProfileKind::from_version_word(version_word)?;
+    if kind.contains(ProfileKind::MEMPROF) {
+        let cause = "it has the MemProf flag, which only indexed profiles may have";
+        return Err(ReadError::malformed(HEADER, cause));
+    }
+    Ok(kind)
 }

@@ -6,6 +6,8 @@ mod syntax;
 mod write;
 
 pub use lines::decode_text;
+#[cfg(feature = "memprof")]
+pub(crate) use read::any_radix;
 pub(crate) use read::read;
 pub use write::TextWriter;
 pub(crate) use write::{count_unresolved_hashes, write};

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use super::lines::{Line, Lines, decode_text};
+use super::lines::{Line, Lines};
 use super::syntax::{BITMAP_COMMENT, EXTERNAL_SYMBOL, HASH_COMMENT, VALUE_KINDS_COMMENT};
-use crate::error::{MEMPROF_UNSUPPORTED, SAMPLE_UNSUPPORTED};
+use crate::error::SAMPLE_UNSUPPORTED;
 use crate::profile::{FunctionTable, Record, Site, SiteSpan, Span};
 use crate::{
     FunctionHash, NameHash, Profile, ProfileKind, ReadError, Trace, ValueCount, ValueKind,
 };
 
-pub(crate) fn read(bytes: &[u8]) -> Result<Profile, ReadError> {
-    let text = decode_text(bytes);
+/// `text` has been through [`decode_text`](super::decode_text).
+pub(crate) fn read(text: &[u8]) -> Result<Profile, ReadError> {
     let mut parser = Parser {
-        lines: Lines::new(&text),
+        lines: Lines::new(text),
         profile: Profile::default(),
         table: FunctionTable::default(),
     };
@@ -35,7 +35,7 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Profile, ReadError> {
     // Text with these comments came from a program, and programs always end the last line.
     let last_line = text.rsplit(|&byte| byte == b'\n').next();
     let lacks_newline = last_line.is_some_and(|line| !line.trim_ascii().is_empty());
-    if lacks_newline && memchr::memmem::find(&text, HASH_COMMENT.as_bytes()).is_some() {
+    if lacks_newline && memchr::memmem::find(text, HASH_COMMENT.as_bytes()).is_some() {
         return Err(lines.truncated("a newline after the last line (add one if it is whole)"));
     }
     profile.table = Arc::new(table);
@@ -51,7 +51,7 @@ fn decimal(digits: &[u8]) -> Option<u64> {
 }
 
 /// A number as C spells it.
-fn any_radix(text: &[u8]) -> Option<u64> {
+pub(crate) fn any_radix(text: &[u8]) -> Option<u64> {
     match text {
         [b'0', b'x' | b'X', digits @ ..] => number(digits, 16),
         [b'0', b'b' | b'B', digits @ ..] => number(digits, 2),
@@ -152,9 +152,6 @@ impl Parser<'_> {
         match next {
             _ if self.table.records.is_empty() && is_sample_header(name) => {
                 ReadError::Unsupported(SAMPLE_UNSUPPORTED.into())
-            }
-            Some(line) if line.text == b"HeapProfileRecords:" => {
-                ReadError::Unsupported(MEMPROF_UNSUPPORTED.into())
             }
             _ if name.text[0] == b':' => {
                 name.unexpected("a function name (keywords go before the first function)")

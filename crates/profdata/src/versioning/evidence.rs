@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::releases::{
-    CURRENT_BITMAPS_SINCE, LOGICAL_OPERATORS_SINCE, NARROW_HASHES_SINCE, versions_for_raw,
+    CURRENT_BITMAPS_SINCE, LOGICAL_OPERATORS_SINCE, NARROW_HASHES_SINCE, version_for_heap_profile,
+    versions_for_raw,
 };
 use crate::profile::{FunctionTable, HashStyle, Provenance};
 use crate::{Format, FunctionHash, Profile};
@@ -19,8 +20,9 @@ pub(crate) fn gather_provenance(provenance: &mut Provenance, name: &str, profile
         return;
     }
     let version = match profile.format {
-        Format::Raw(raw) => versions_for_raw(raw).next(),
         Format::Indexed(version) => Some(version),
+        format if profile.heap.is_some() => version_for_heap_profile(format),
+        Format::Raw(raw) => versions_for_raw(raw).next(),
         Format::Text => None,
     };
     provenance.implied_version = provenance.implied_version.max(version.unwrap_or(0));

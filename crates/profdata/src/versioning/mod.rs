@@ -13,6 +13,7 @@ use releases::{
 };
 
 use crate::indexed::Layout;
+use crate::memprof;
 use crate::profile::Provenance;
 use crate::{Function, Profile, ProfileKind, ValueKind, WriteError};
 
@@ -22,12 +23,15 @@ use crate::{Function, Profile, ProfileKind, ValueKind, WriteError};
 pub struct Target {
     version: Option<u32>,
     llvm_release: Option<u32>,
+    memprof: memprof::Request,
 }
 
 pub(crate) struct Choice {
     pub version: u32,
     /// Whose order of records to follow.
     pub llvm_release: u32,
+    /// Present if there is a heap profile.
+    pub memprof: Option<memprof::Encoding>,
     pub warnings: Vec<String>,
 }
 
@@ -39,6 +43,7 @@ impl Target {
         Ok(Self {
             version: Some(version),
             llvm_release: Some(release),
+            ..Self::default()
         })
     }
 
@@ -51,6 +56,18 @@ impl Target {
             version: Some(version),
             ..self
         })
+    }
+
+    /// This target with the given version (0 to 4) of the MemProf section.
+    pub fn with_memprof_version(self, version: u32) -> Result<Self, WriteError> {
+        let memprof = self.memprof.with_version(version)?;
+        Ok(Self { memprof, ..self })
+    }
+
+    /// This target with every measurement of a heap profile, not only those that compilers use.
+    pub fn with_full_memprof_schema(mut self) -> Self {
+        self.memprof.full_schema = true;
+        self
     }
 
     pub(crate) fn choose(self, profile: &Profile) -> Result<Choice, WriteError> {
@@ -85,9 +102,17 @@ impl Target {
             .llvm_release
             .or(writers.map(|&(release, _)| release).max())
             .expect("some release writes version 7");
+        let is_named = self.llvm_release.is_some();
+        let memprof = (profile.heap.as_ref())
+            .map(|heap| {
+                self.memprof
+                    .choose(heap, llvm_release, is_named, &mut warnings)
+            })
+            .transpose()?;
         Ok(Choice {
             version,
             llvm_release,
+            memprof,
             warnings,
         })
     }
@@ -114,6 +139,11 @@ fn required_versions(profile: &Profile) -> Vec<(&'static str, u32)> {
             profile.kind.contains(ProfileKind::TEMPORAL_PROFILE),
             "temporal traces",
             Layout::TRACES_SINCE,
+        ),
+        (
+            profile.heap.is_some(),
+            "MemProf heap profiles",
+            Layout::MEMPROF_SINCE,
         ),
     ];
     features

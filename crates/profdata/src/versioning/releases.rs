@@ -2,6 +2,9 @@
 
 use instrlower_format::raw;
 
+use crate::Format;
+use crate::memprof::LLVM_19_RAW;
+
 pub(super) const OLDEST_WRITTEN: u32 = 7;
 /// The last change to front-end hashes and counters before the one in [`NARROW_HASHES_SINCE`].
 pub(super) const LOGICAL_OPERATORS_SINCE: u32 = 7;
@@ -25,6 +28,17 @@ pub(super) const RELEASES: [(u32, u32); 11] = [
     (21, 12),
     (22, 13),
 ];
+
+/// The indexed version of the oldest release that could have made a heap profile which is not
+/// indexed. YAML came with LLVM 20, which writes the same version as 19.
+pub(super) fn version_for_heap_profile(format: Format) -> Option<u32> {
+    let release = match format {
+        Format::Raw(..LLVM_19_RAW) => 17,
+        _ => 19,
+    };
+    let row = RELEASES.into_iter().find(|&(known, _)| known == release);
+    row.map(|(_, version)| version)
+}
 
 /// The indexed versions of the releases whose programs write this raw version, oldest first.
 pub(super) fn versions_for_raw(raw_version: u32) -> impl Iterator<Item = u32> {

@@ -83,7 +83,7 @@ fn what_cannot_be_carried_is_refused_by_name() {
     let scratch = good_and_cut();
     let indexed = scratch.ours("merge good").quiet().stdout;
     let cases: [(Vec<u8>, &str); 14] = [
-        (b"---\nHeapProfileRecords:\n".into(), "MemProf"),
+        (with_word(run(1), 1, 10 | 1 << 62), "MemProf flag"),
         (with_word(run(1), 1, 11), "raw version 11"),
         (with_word(run(1), 1, 10 | 1 << 59), "correlated"),
         (with_word(run(1), 1, 10 | 1 << 40), "unknown flag (bit 40)"),
@@ -92,9 +92,12 @@ fn what_cannot_be_carried_is_refused_by_name() {
             "what follows is not another",
         ),
         (with_word(indexed.clone(), 1, 14), "indexed version 14"),
-        (with_word(indexed.clone(), 1, 12 | 1 << 62), "MemProf"),
+        (with_word(indexed.clone(), 1, 12 | 1 << 62), "MemProf flag"),
         (indexed.repeat(2), "cannot be concatenated"),
-        (b"\x81rforpm\xff\x04\0\0\0\0\0\0\0".into(), "MemProf"),
+        (
+            b"\x81rforpm\xff\x02\0\0\0\0\0\0\0".into(),
+            "raw MemProf version 2",
+        ),
         (b"main:184019:0\n 4: 534\n".into(), "sample profiles"),
         (
             b"\x84\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53\x67".into(),

@@ -1,6 +1,6 @@
 //! What must hold for any bytes at all. The fuzz targets share this with the property tests.
 
-use instrlower_profdata::{MergeOptions, Merged, Merger, Profile, Reader, Target};
+use instrlower_profdata::{MergeOptions, Merged, Merger, Profile, ProfileKind, Reader, Target};
 
 /// Merges `runs` reads of a file.
 fn merge(runs: usize, mut read: impl FnMut() -> Option<Vec<Profile>>) -> Option<Merged> {
@@ -56,4 +56,33 @@ pub fn check_input(read: impl Fn(&Reader) -> Option<Vec<Profile>>) {
     if let Ok(text) = merged.to_text() {
         assert_eq!(counts(&merge_once(&text.bytes)), counts(&merged));
     }
+    if merged.profile().kind().contains(ProfileKind::MEMPROF) {
+        check_heap_profile(&merged);
+    }
+}
+
+fn with_heap_version(merged: &Merged, version: u32) -> Vec<u8> {
+    let target = Target::default().with_version(12).unwrap();
+    let target = target.with_memprof_version(version).unwrap();
+    let file = merged.to_indexed(target.with_full_memprof_schema());
+    file.expect("every version can be written").bytes
+}
+
+fn printed(merged: &Merged) -> Vec<u8> {
+    let mut yaml = Vec::new();
+    merged.profile().write_heap_profile(&mut yaml).unwrap();
+    yaml
+}
+
+/// Every version of the section keeps what version 3 has a place for, and merging the newest again
+/// changes no byte.
+fn check_heap_profile(merged: &Merged) {
+    let expected = printed(&merge_once(&with_heap_version(merged, 3)));
+    for version in [0, 1, 2, 4] {
+        let converted = merge_once(&with_heap_version(merged, version));
+        let back = merge_once(&with_heap_version(&converted, 3));
+        assert!(printed(&back) == expected, "through version {version}");
+    }
+    let newest = with_heap_version(merged, 4);
+    assert!(with_heap_version(&merge_once(&newest), 4) == newest);
 }

@@ -10,6 +10,7 @@ mod inputs;
 mod installed;
 mod invariants;
 mod lookup;
+mod memprof;
 mod merging;
 mod mixed_releases;
 mod model;

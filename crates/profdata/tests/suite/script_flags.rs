@@ -1,11 +1,12 @@
-//! The options of `merge` that list inputs, and that rename and select functions.
+//! The options of `merge` that list inputs and that rename and select functions, and those of
+//! `llvm-profdata` that are refused.
 
 use crate::command_line::saved_in_many_ways;
 use crate::installed::Llvm;
 use crate::model::Func;
 use crate::oracle::assert_same_merge;
 use crate::raw_builder::RAW;
-use crate::support::profiles;
+use crate::support::{Scratch, profiles};
 
 #[test]
 fn the_dumped_list_has_weights_and_the_files_of_directories() {
@@ -72,4 +73,34 @@ fn filters_take_msvc_names_and_warn_where_posix_differs() {
     scratch
         .ours(r"merge a --function=(d)\1")
         .fails(&[r"\1 is a back-reference"]);
+}
+
+#[test]
+fn each_option_of_llvms_is_known_or_is_refused_and_documented() {
+    let Some(llvm) = Llvm::find(22) else { return };
+    let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/writer.md");
+    let manual = std::fs::read_to_string(manual).unwrap();
+    let (_, table) = manual.split_once("## What is not supported").unwrap();
+    let scratch = Scratch::new();
+    for command in ["merge", "show", "overlap"] {
+        let arguments = format!("{command} --help-hidden");
+        let help = scratch.run(llvm.tool("llvm-profdata"), &arguments).text();
+        let options: Vec<_> = (help.lines())
+            .filter_map(|line| line.trim().split([' ', '=']).next())
+            .filter(|word| word.starts_with('-'))
+            .collect();
+        assert!(options.len() > 10, "{help}");
+        for option in options {
+            let message = scratch.ours(&format!("{command} {option}")).stderr;
+            assert!(!message.contains("unexpected"), "{command}: {message}");
+            assert_eq!(
+                message.contains("not supported"),
+                table.contains(&format!("`{option}`")),
+                "{command} {option}: {message}"
+            );
+        }
+    }
+    scratch
+        .ours("order a")
+        .fails(&["order: this command is not supported"]);
 }

@@ -21,7 +21,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Add raw, indexed and text profiles and stores up into one
+    /// Add raw, indexed, text and YAML profiles and stores up into one
     Merge(MergeArgs),
     /// Print what a profile or a store holds
     Show(ShowArgs),
@@ -127,7 +127,17 @@ pub struct MergeArgs {
     #[arg(long, value_name = "N", default_value_t = MergeOptions::default().max_trace_length, help_heading = "Content")]
     pub temporal_profile_max_trace_length: usize,
 
-    /// Merge instrumentation profiles (the only sort supported)
+    /// The program that wrote the raw MemProf inputs, with its debug information
+    #[arg(long, value_name = "FILE", help_heading = "Heap profiles")]
+    pub profiled_binary: Option<PathBuf>,
+    /// Write this version of the MemProf section, 0 to 4
+    #[arg(long, value_name = "N", help_heading = "Heap profiles")]
+    pub memprof_version: Option<u32>,
+    /// Keep every measurement, not only the four that compilers use
+    #[arg(long, switch(), help_heading = "Heap profiles")]
+    pub memprof_full_schema: bool,
+
+    /// Merge instrumentation profiles (the default)
     #[arg(long, switch())]
     instr: bool,
 }
@@ -218,7 +228,19 @@ pub struct ShowArgs {
     #[arg(long, switch(), help_heading = "Summary")]
     pub temporal_profile_traces: bool,
 
-    /// Show an instrumentation profile (the only sort supported)
+    /// Print the MemProf heap profile, instead of the counters
+    #[arg(
+        long,
+        switch(),
+        conflicts_with = "json",
+        help_heading = "Heap profiles"
+    )]
+    pub memory: bool,
+    /// The program that wrote a raw MemProf file, with its debug information
+    #[arg(long, value_name = "FILE", help_heading = "Heap profiles")]
+    pub profiled_binary: Option<PathBuf>,
+
+    /// Show the counters (the default)
     #[arg(long, switch())]
     instr: bool,
 }

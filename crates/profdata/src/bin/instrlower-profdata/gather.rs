@@ -15,6 +15,15 @@ use crate::report::report;
 /// A merge that ends sooner shows no progress bar.
 const QUIET_TIME: Duration = Duration::from_millis(500);
 
+/// A reader for any input, with the binary that `--profiled-binary` names.
+pub fn reader_for(profiled_binary: Option<&Path>, output: &Output) -> Result<Reader> {
+    let Some(path) = profiled_binary else {
+        return Ok(Reader::default());
+    };
+    output.check_is_not(path, "the profiled binary")?;
+    Ok(Reader::with_profiled_binary(path)?)
+}
+
 /// Reads one file as it is, adding nothing up.
 pub fn read_file(reader: &Reader, path: &Path) -> Result<Vec<Profile>> {
     let name = path.display();
@@ -109,9 +118,10 @@ impl Gathering<'_> {
             tally.bytes += loaded.size;
             match loaded.profiles {
                 Ok(profiles) => {
-                    tally.any_good |= profiles
-                        .iter()
-                        .any(|profile| profile.functions().len() > 0 && !profile.is_build());
+                    tally.any_good |= profiles.iter().any(|profile| {
+                        profile.functions().len() > 0 && !profile.is_build()
+                            || profile.has_heap_profile()
+                    });
                     merger.add(&name, &profiles, input.weight)?;
                     profiles
                         .iter()

@@ -1,13 +1,12 @@
 //! The `merge` command.
 
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use instrlower_profdata::{Input, MergeOptions, Merged, Reader, Target, WriteError};
+use instrlower_profdata::{Input, MergeOptions, Merged, Target, WriteError};
 
 use crate::args::MergeArgs;
-use crate::gather::Gathering;
+use crate::gather::{Gathering, reader_for};
 use crate::inputs;
 use crate::output::Output;
 use crate::remapping;
@@ -36,7 +35,7 @@ pub fn run(args: &MergeArgs) -> Result<()> {
     options.max_trace_length = args.temporal_profile_max_trace_length;
     options.weigh_values_like_llvm = args.weigh_values_like_llvm;
     if let Some(path) = &args.remapping_file {
-        check_is_not_output(path, "the remapping file", &output)?;
+        output.check_is_not(path, "the remapping file")?;
         options.new_names = remapping::read(path)?;
     }
     let gathering = Gathering {
@@ -46,7 +45,8 @@ pub fn run(args: &MergeArgs) -> Result<()> {
         max_skipped: args.max_skipped,
         output: &output,
     };
-    let (mut merged, tally) = gathering.merge(Reader::default(), inputs, |_, _| {})?;
+    let reader = reader_for(args.profiled_binary.as_deref(), &output)?;
+    let (mut merged, tally) = gathering.merge(reader, inputs, |_, _| {})?;
     filter(&mut merged, args);
     let warnings = output.write(|sink| {
         if args.text {
@@ -80,12 +80,6 @@ fn print_inputs(inputs: &[Input]) -> io::Result<()> {
     out.flush()
 }
 
-fn check_is_not_output(path: &Path, role: &str, output: &Output) -> Result<()> {
-    let name = path.display();
-    ensure!(!output.is(path), "{name} is both {role} and the output");
-    Ok(())
-}
-
 fn warn_of_dialects(args: &MergeArgs) {
     for (option, filter) in [
         ("function", &args.function),
@@ -97,8 +91,19 @@ fn warn_of_dialects(args: &MergeArgs) {
     }
 }
 
-/// The version to write.
 fn target(args: &MergeArgs) -> Result<Target> {
+    let mut target = indexed_target(args)?;
+    if let Some(version) = args.memprof_version {
+        target = target.with_memprof_version(version)?;
+    }
+    if args.memprof_full_schema {
+        target = target.with_full_memprof_schema();
+    }
+    Ok(target)
+}
+
+/// The indexed version to write.
+fn indexed_target(args: &MergeArgs) -> Result<Target> {
     if let Some(version) = args.indexed_version {
         return Ok(Target::default().with_version(version)?);
     }

@@ -62,6 +62,13 @@ impl Output {
             && same_file::is_same_file(written, path).unwrap_or(false)
     }
 
+    /// Fails if `path`, which the command needs as `role`, would be overwritten.
+    pub fn check_is_not(&self, path: &Path, role: &str) -> Result<()> {
+        let name = path.display();
+        ensure!(!self.is(path), "{name} is both {role} and the output");
+        Ok(())
+    }
+
     /// Has `fill` write the content. If it fails, a file that was there stays as it was.
     /// After an I/O error, `fill` may be asked to start again in another place.
     pub fn write<T>(&self, fill: impl Fn(&mut dyn Write) -> Result<T>) -> Result<T> {

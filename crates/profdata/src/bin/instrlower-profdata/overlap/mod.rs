@@ -55,11 +55,7 @@ pub fn run(args: &OverlapArgs) -> Result<()> {
 }
 
 fn read(path: &Path, output: &Output) -> Result<Vec<Profile>> {
-    ensure!(
-        !output.is(path),
-        "{} is both an input and the output",
-        path.display()
-    );
+    output.check_is_not(path, "an input")?;
     let reader = Reader::default();
     if path.is_dir() && !is_standard_stream(path) {
         let (sum, _) = read_directory(reader, path, FailureMode::Any, output, |_, _| {})?;

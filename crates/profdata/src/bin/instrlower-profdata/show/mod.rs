@@ -11,33 +11,31 @@ use std::io::{BufWriter, Write};
 use std::slice;
 
 use anyhow::{Result, ensure};
-use instrlower_profdata::{Profile, Reader};
+use instrlower_profdata::{Profile, ProfileKind, Reader};
 
 use store::Store;
 use view::View;
 
 use crate::args::ShowArgs;
-use crate::gather::{read_directory, read_file};
+use crate::gather::{read_directory, read_file, reader_for};
 use crate::output::{Output, is_standard_stream};
+use crate::report::report;
 
 const BUFFER_SIZE: usize = 64 << 10;
 
 pub fn run(args: &ShowArgs) -> Result<()> {
     let output = Output::new(&args.output)?;
-    let name = args.input.display();
-    ensure!(
-        !output.is(&args.input),
-        "{name} is both the input and the output"
-    );
+    output.check_is_not(&args.input, "the input")?;
+    let reader = reader_for(args.profiled_binary.as_deref(), &output)?;
     if args.input.is_dir() && !is_standard_stream(&args.input) {
-        show_directory(args, &output)
+        show_directory(args, reader, &output)
     } else {
-        show_file(args, &output)
+        show_file(args, &reader, &output)
     }
 }
 
-fn show_file(args: &ShowArgs, output: &Output) -> Result<()> {
-    let profiles = read_file(&Reader::default(), &args.input)?;
+fn show_file(args: &ShowArgs, reader: &Reader, output: &Output) -> Result<()> {
+    let profiles = read_file(reader, &args.input)?;
     let mut store = Store::default();
     for profile in &profiles {
         store.note(&args.input, profile);
@@ -47,10 +45,10 @@ fn show_file(args: &ShowArgs, output: &Output) -> Result<()> {
 }
 
 /// Shows the sum of all files below it.
-fn show_directory(args: &ShowArgs, output: &Output) -> Result<()> {
+fn show_directory(args: &ShowArgs, reader: Reader, output: &Output) -> Result<()> {
     let (mut store, mut formats) = (Store::default(), Vec::new());
     let (merged, tally) = read_directory(
-        Reader::default(),
+        reader,
         &args.input,
         args.failure_mode,
         output,
@@ -71,9 +69,26 @@ fn show_directory(args: &ShowArgs, output: &Output) -> Result<()> {
 }
 
 fn print(view: &View, output: &Output) -> Result<()> {
+    let name = view.args.input.display();
+    let has_section = view
+        .profiles
+        .iter()
+        .any(|it| it.kind().contains(ProfileKind::MEMPROF));
+    if view.args.memory {
+        ensure!(has_section, "{name} has no MemProf heap profile");
+    } else if view.functions.is_empty() && view.profiles.iter().any(Profile::has_heap_profile) {
+        report(
+            "note",
+            format_args!("{name} has a heap profile, which --memory prints"),
+        );
+    }
     output.write(|sink| {
         let mut out = BufWriter::with_capacity(BUFFER_SIZE, sink);
-        if view.args.json {
+        if view.args.memory {
+            for profile in view.profiles {
+                profile.write_heap_profile(&mut out)?;
+            }
+        } else if view.args.json {
             json::write(&mut out, view)?;
         } else if view.args.text {
             text::write(&mut out, view)?;
