@@ -10,6 +10,7 @@ from pathlib import Path
 import branches
 import counts
 import export
+import memprof
 import pool
 import scaling
 import speed
@@ -22,7 +23,7 @@ from trial import Trial
 from variants import VARIANTS, Variant, with_store
 from workloads import DEBUG, OPTIMISED, REAL, RELEASE_BUILD, WORKLOADS, Workload
 
-PARTS = ("speed", "threads", "pool", "store", "scaling", "branches", "writer", "report")
+PARTS = ("speed", "threads", "pool", "store", "scaling", "branches", "writer", "memprof", "report")
 
 _THREADED_VARIANTS = ("none", "builtin", "atomic", "threads", "share")
 _SCALING_VARIANTS = ("continuous", "default", "share")
@@ -233,5 +234,10 @@ class Benchmark:
             options = [f"--writer={settings.writer}", f"--work={settings.work / 'writer'}"]
             with self._attempt("the writer"):
                 results.writer_table = run([sys.executable, str(script), *options]).output
+        if "memprof" in settings.only and not settings.instructions:
+            progress("merging heap profiles")
+            peak, work = self._builder.build_tool("peak.c"), settings.work / "memprof"
+            with self._attempt("heap profiles"):
+                memprof.Merges(settings.writer, peak, work, settings.runs, results).measure()
         if "report" in settings.only:
             self._measure_reports()

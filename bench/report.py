@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 
 import branches
 import export
+import memprof
 import store
 from process import BenchmarkError
 from results import Ratio, Results, mean
 from scaling import LARGE, SMALL
-from targets import Target, report_targets, store_targets, targets
+from targets import Target, heap_targets, report_targets, store_targets, targets
 from variants import VARIANTS
 from workloads import AT_O0, C_LIBRARIES, DEBUG, LIBRARIES, LOOPS, OPTIMISED, REAL, THINLTO_LOOPS
 
@@ -188,6 +189,18 @@ def _reports(r: Results) -> Iterator[str]:
     yield from _table(f"{r.unit} to write an lcov file", columns, _each(export.ROWS))
 
 
+def _heap_merges(r: Results) -> Iterator[str]:
+    ours, theirs = memprof.OURS, memprof.THEIRS
+    columns = {
+        "inputs": _values(r.raw("heap_input", ours), 2**-20, "{:.1f} MiB"),
+        **{name: _values(r.raw("heap_time", name), 1e3, "{:.0f} ms") for name in (ours, theirs)},
+        "times less": _means(r.ratio("heap_time", theirs, ours), 1),
+        "our peak memory": _values(r.raw("heap_memory", ours), 2**-20, "{:.0f} MiB"),
+        "over llvm-profdata's": _means(r.ratio("heap_memory", ours, theirs)),
+    }
+    yield from _table("CPU time to merge heap profiles", columns, _each(memprof.ROWS))
+
+
 def _targets(wanted: Iterable[Target], title: str = "Targets") -> Iterator[str]:
     rows = []
     for target in wanted:
@@ -204,11 +217,12 @@ def with_figures(page: str, results: Results) -> str:
     """Replaces what stands between the two marks of each measured part, for the results' unit."""
     parts = [
         ("store", [*_store_times(results), *_store_sizes(results)], store_targets),
+        ("heap merge", [*_heap_merges(results)], heap_targets),
         ("report", [*_reports(results)], report_targets),
     ]
     parts = [part for part in parts if part[1]]
     if results.failures or not parts:
-        raise BenchmarkError("the page needs a run of `store` or `report` without failures")
+        raise BenchmarkError("the page needs `store`, `memprof` or `report` to run without failure")
     for name, tables, wanted in parts:
         mark = f"<!-- the {name}'s figures: {results.unit} -->\n"
         if page.count(mark) != 2:
@@ -223,6 +237,7 @@ def with_figures(page: str, results: Results) -> str:
 def report(results: Results) -> str:
     parts = [results.machine, *_speed(results), *_costs(results)]
     parts += [*_store_times(results), *_store_sizes(results), *_reports(results)]
+    parts += _heap_merges(results)
     parts += _targets(targets(results))
     if results.writer_table:
         parts.append(f"### The writer\n\n{results.writer_table.strip()}")

@@ -6,6 +6,7 @@ from functools import partial
 
 import branches
 import export
+import memprof
 import store
 from results import Ratio, Results, mean
 from scaling import LARGE, SMALL
@@ -159,6 +160,11 @@ def store_targets(r: Results) -> Iterator[Target]:
             yield target(f"10 or 100 pages each: {kind}, {moment}, over those pages", worst, 1.5)
 
 
+def heap_targets(r: Results) -> Iterator[Target]:
+    time = r.ratio("heap_time", memprof.OURS, memprof.THEIRS)
+    yield from _each("memprof", "CPU time, over llvm-profdata's", time, memprof.ROWS, 1)
+
+
 def report_targets(r: Results) -> Iterator[Target]:
     target = partial(Target, "report")
     speedup = r.ratio("export_time", export.THEIRS, export.OURS)
@@ -179,6 +185,5 @@ def report_targets(r: Results) -> Iterator[Target]:
 
 def targets(results: Results) -> list[Target]:
     groups = (_default, _threads, _share, _pgo, _debug, _libraries, _branches)
-    return [
-        target for group in (*groups, store_targets, report_targets) for target in group(results)
-    ]
+    tools = (store_targets, heap_targets, report_targets)
+    return [target for group in (*groups, *tools) for target in group(results)]
