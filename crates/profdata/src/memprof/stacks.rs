@@ -91,6 +91,7 @@ impl Stacks {
     }
 
     /// Like [`Stacks::push`], for several frames with the innermost first.
+    #[cfg(feature = "memprof")]
     pub fn push_all(&mut self, caller: StackId, frames: &[FrameId]) -> StackId {
         let outermost_first = frames.iter().rev();
         outermost_first.fold(caller, |caller, &frame| self.push(caller, frame))

@@ -22,7 +22,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Add raw, indexed, text and YAML profiles and stores up into one
-    Merge(MergeArgs),
+    Merge(Box<MergeArgs>),
     /// Print what a profile or a store holds
     Show(ShowArgs),
     /// Measure how alike two profiles are

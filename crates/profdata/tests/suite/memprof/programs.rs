@@ -2,7 +2,7 @@
 
 use instrlower_profdata::Reader;
 
-use super::{first_word, shown, shown_by};
+use super::{first_word, shown, shown_by, word_at};
 use crate::installed::Llvm;
 use crate::invariants;
 use crate::support::{Scratch, text};
@@ -106,6 +106,27 @@ fn llvm_19_gets_the_same_records_and_ir_in_each_of_its_versions() {
     // Only in its first two versions does LLVM keep the call sites that are new in a later input.
     merge_both(&scratch, &llvm, "short long");
     assert_same_ir(&scratch, &llvm);
+
+    scratch.write("older", as_version_3(&scratch.read("short")));
+    let [older, short] = ["older", "short"].map(|file| {
+        let arguments = format!("merge {file} --profiled-binary=program --for-llvm=19");
+        scratch.ours(&arguments).quiet().stdout
+    });
+    assert!(older == short);
+}
+
+/// A raw file of version 4 as LLVM 18 would write it, without the histogram's two fields.
+fn as_version_3(raw: &[u8]) -> Vec<u8> {
+    const ID_AND_BLOCK: usize = 8 + 144;
+    let (blocks, stacks) = (word_at(raw, 32) as usize, word_at(raw, 40) as usize);
+    let mut older = raw[..blocks + 8].to_vec();
+    older[8] = 3;
+    for block in raw[blocks + 8..stacks].chunks_exact(ID_AND_BLOCK) {
+        older.extend(&block[..ID_AND_BLOCK - 12]);
+    }
+    older.resize(stacks, 0);
+    older.extend(&raw[stacks..]);
+    older
 }
 
 #[test]
