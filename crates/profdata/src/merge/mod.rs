@@ -7,7 +7,7 @@ mod sites;
 mod traces;
 mod warnings;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use functions::Functions;
 use kinds::Kinds;
@@ -15,6 +15,7 @@ pub use merged::{Encoded, Merged};
 use traces::Reservoir;
 use warnings::{Problem, Warnings};
 
+use crate::memprof::{HeapMerger, HeapProfile};
 use crate::profile::Provenance;
 use crate::versioning::gather_provenance;
 use crate::{Format, MergeError, Profile};
@@ -32,6 +33,9 @@ pub struct MergeOptions {
     /// Repeat a fault of `llvm-profdata`, with a warning, to get its bytes: it does not weight a
     /// value that is new to a site which an earlier input already had.
     pub weigh_values_like_llvm: bool,
+    /// Functions to rename as they are added: the new name for each old one. Call targets, traces
+    /// and heap profiles keep referring to the old names.
+    pub new_names: BTreeMap<Vec<u8>, Vec<u8>>,
 }
 
 impl Default for MergeOptions {
@@ -41,17 +45,20 @@ impl Default for MergeOptions {
             max_traces: 100,
             max_trace_length: 10_000,
             weigh_values_like_llvm: false,
+            new_names: BTreeMap::new(),
         }
     }
 }
 
-/// A merge in progress. Its memory follows the number of distinct functions, not of inputs.
+/// A merge in progress. Its memory follows the number of distinct functions, not of inputs,
+/// but a heap profile keeps the allocations of every input.
 pub struct Merger {
     options: MergeOptions,
     functions: Functions,
     kinds: Kinds,
     provenance: Provenance,
     traces: Reservoir,
+    heap: HeapMerger,
     binary_ids: BTreeSet<Vec<u8>>,
     vtable_names: BTreeSet<Vec<u8>>,
     warnings: Warnings,
@@ -61,10 +68,11 @@ impl Merger {
     /// An empty merge.
     pub fn new(options: MergeOptions) -> Self {
         Self {
-            functions: Functions::default(),
+            functions: Functions::new(&options.new_names),
             kinds: Kinds::default(),
             provenance: Provenance::default(),
             traces: Reservoir::new(options.max_traces, options.max_trace_length),
+            heap: HeapMerger::default(),
             binary_ids: BTreeSet::new(),
             vtable_names: BTreeSet::new(),
             warnings: Warnings::default(),
@@ -76,7 +84,12 @@ impl Merger {
     ///
     /// After an error, the merge is as it was before the call.
     pub fn add(&mut self, name: &str, profiles: &[Profile], weight: u64) -> Result<(), MergeError> {
-        if !self.functions.has_room_for(profiles) {
+        let heaps = || {
+            profiles
+                .iter()
+                .filter_map(|profile| profile.heap.as_deref())
+        };
+        if !self.functions.has_room_for(profiles) || !self.heap.has_room_for(heaps()) {
             return Err(MergeError::TooLarge(name.into()));
         }
         self.kinds.admit(name, profiles)?;
@@ -84,6 +97,7 @@ impl Merger {
         if profiles
             .iter()
             .all(|profile| profile.functions().len() == 0 && profile.traces.is_empty())
+            && heaps().all(HeapProfile::is_empty)
         {
             self.warnings.about_file(Problem::Empty);
         }
@@ -92,6 +106,12 @@ impl Merger {
                 Some(_) => Problem::UnsavedValues,
                 None => Problem::NoValues,
             });
+        }
+        for heap in heaps() {
+            self.heap.add(heap);
+            if weight != 1 && !heap.is_empty() {
+                self.warnings.about_file(Problem::UnweightedHeapProfile);
+            }
         }
         let weight = sites::Weight {
             factor: weight,
@@ -126,6 +146,7 @@ impl Merger {
             vtable_names: self.vtable_names.into_iter().collect(),
             traces,
             traces_seen,
+            heap: self.heap.finish().map(Box::new),
             provenance: Some(Box::new(self.provenance)),
             ..self.functions.finish()
         };

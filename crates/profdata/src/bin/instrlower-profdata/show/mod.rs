@@ -1,23 +1,23 @@
 //! The `show` command. `view` selects what to print, `store` collects what a store says of its runs,
-//! and `plain` and `json` lay it out.
+//! and `plain`, `json` and `text` lay it out.
 
 mod json;
 mod plain;
 mod store;
+mod text;
 mod view;
 
 use std::io::{BufWriter, Write};
 use std::slice;
 
-use anyhow::{Context, Result, ensure};
-use instrlower_profdata::{Input, MergeOptions, Profile, Reader};
+use anyhow::{Result, ensure};
+use instrlower_profdata::{Profile, ProfileKind, Reader};
 
 use store::Store;
 use view::View;
 
 use crate::args::ShowArgs;
-use crate::gather::Gathering;
-use crate::inputs;
+use crate::gather::{read_directory, read_file, reader_for};
 use crate::output::{Output, is_standard_stream};
 use crate::report::report;
 
@@ -25,26 +25,17 @@ const BUFFER_SIZE: usize = 64 << 10;
 
 pub fn run(args: &ShowArgs) -> Result<()> {
     let output = Output::new(&args.output)?;
-    let name = args.input.display();
-    ensure!(
-        !output.is(&args.input),
-        "{name} is both the input and the output"
-    );
+    output.check_is_not(&args.input, "the input")?;
+    let reader = reader_for(args.profiled_binary.as_deref(), &output)?;
     if args.input.is_dir() && !is_standard_stream(&args.input) {
-        show_directory(args, &output)
+        show_directory(args, reader, &output)
     } else {
-        show_file(args, &output)
+        show_file(args, &reader, &output)
     }
 }
 
-fn show_file(args: &ShowArgs, output: &Output) -> Result<()> {
-    let name = args.input.display();
-    let profiles = Reader::default()
-        .read_path(&args.input)
-        .with_context(|| name.to_string())?;
-    if profiles.is_empty() {
-        report("warning", format_args!("{name} is empty"));
-    }
+fn show_file(args: &ShowArgs, reader: &Reader, output: &Output) -> Result<()> {
+    let profiles = read_file(reader, &args.input)?;
     let mut store = Store::default();
     for profile in &profiles {
         store.note(&args.input, profile);
@@ -54,24 +45,20 @@ fn show_file(args: &ShowArgs, output: &Output) -> Result<()> {
 }
 
 /// Shows the sum of all files below it.
-fn show_directory(args: &ShowArgs, output: &Output) -> Result<()> {
-    let inputs = inputs::discover(Input::new(&args.input), output)?;
-    let mut options = MergeOptions::default();
-    options.keep_vtable_names = true;
-    let gathering = Gathering {
-        options,
-        threads: 0,
-        failure_mode: args.failure_mode,
-        max_skipped: None,
-        output,
-    };
+fn show_directory(args: &ShowArgs, reader: Reader, output: &Output) -> Result<()> {
     let (mut store, mut formats) = (Store::default(), Vec::new());
-    let (merged, tally) = gathering.merge(inputs, |path, profile| {
-        store.note(path, profile);
-        if !formats.contains(&profile.format()) {
-            formats.push(profile.format());
-        }
-    })?;
+    let (merged, tally) = read_directory(
+        reader,
+        &args.input,
+        args.failure_mode,
+        output,
+        |path, profile| {
+            store.note(path, profile);
+            if !formats.contains(&profile.format()) {
+                formats.push(profile.format());
+            }
+        },
+    )?;
     let format = formats.pop().filter(|_| formats.is_empty());
     print(
         &View::new(args, slice::from_ref(merged.profile()), format, &store),
@@ -82,10 +69,29 @@ fn show_directory(args: &ShowArgs, output: &Output) -> Result<()> {
 }
 
 fn print(view: &View, output: &Output) -> Result<()> {
+    let name = view.args.input.display();
+    let has_section = view
+        .profiles
+        .iter()
+        .any(|it| it.kind().contains(ProfileKind::MEMPROF));
+    if view.args.memory {
+        ensure!(has_section, "{name} has no MemProf heap profile");
+    } else if view.functions.is_empty() && view.profiles.iter().any(Profile::has_heap_profile) {
+        report(
+            "note",
+            format_args!("{name} has a heap profile, which --memory prints"),
+        );
+    }
     output.write(|sink| {
         let mut out = BufWriter::with_capacity(BUFFER_SIZE, sink);
-        if view.args.json {
+        if view.args.memory {
+            for profile in view.profiles {
+                profile.write_heap_profile(&mut out)?;
+            }
+        } else if view.args.json {
             json::write(&mut out, view)?;
+        } else if view.args.text {
+            text::write(&mut out, view)?;
         } else {
             plain::write(&mut out, view)?;
         }
