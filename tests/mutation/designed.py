@@ -87,7 +87,7 @@ _CXX = [
             "TEST(New, Fails) {\n  FAIL();\n}\n\nTEST(Stack, Folds",
         ),
     ),
-    ("type", ("include/numbers.h", "Number = long", "Number = unsigned long")),
+    ("type", ("include/lexer.h", "Number value", "short value")),
     ("type", ("include/error.h", "syntax, division", "division, syntax")),
     ("constant", ("include/stack.h", "Capacity = 3", "Capacity = 4")),
     ("constant", ("include/numbers.h", "N * Factorial", "N + Factorial")),

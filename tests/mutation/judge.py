@@ -1,7 +1,7 @@
 """Applies a mutant, runs every test without instrumentation, and judges what `affected` chose."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mutants import Mutant
 from suites import SUITES, Cargo
@@ -21,8 +21,9 @@ class Verdict:
     failed: set
     choices: list
     """For a committed mutant, the second is for undoing it."""
-    entered: set | None
-    """The tests that entered a function which has changed, if nothing but bodies has."""
+    entered: frozenset
+    """The tests that entered a function around a changed line, by llvm-cov."""
+    is_in_bodies: bool
     filters: dict = field(default_factory=dict)
     """The tests that each runner started, given its filter."""
 
@@ -38,13 +39,17 @@ class Verdict:
     def needless(self):
         needless = set()
         for choice in self.choices:
-            if self.entered is not None and not choice.widened:
+            if self.is_in_bodies and not choice.widened:
                 needless |= choice.tests - self.entered
         for form, started in self.filters.items():
             # Beside doctests, libtest can only be told parts of names.
             if form != "cargo" or Cargo.doctests not in self.choices[0].tests:
                 needless |= (started & self.known) - self.choices[0].tests
         return needless
+
+    def narrowed(self):
+        """As if `affected` never widened."""
+        return replace(self, choices=[Choice(self.entered, ())], filters={})
 
     def share(self):
         return len(self.choices[0].tests) / len(self.known)
@@ -106,7 +111,7 @@ class Judge:
             revision = ["HEAD~1"]
         failed = {name for name, status in statuses.items() if status}
         choices = [self._choice(*revision)]
-        verdict = Verdict(mutant, self.known, failed, choices, self._entered(mutant))
+        verdict = Verdict(mutant, self.known, failed, choices, *self._locate(mutant))
         # A test that crashes or loops would keep a runner from starting the rest of its binary.
         if failed - self.known or (with_filters and min(statuses.values()) >= 0):
             for form in self.suite.formats:
@@ -119,8 +124,7 @@ class Judge:
         reasons = re.findall(r"every test is chosen, since (.*)", done.stderr)
         return Choice(frozenset(done.stdout.splitlines()), tuple(reasons))
 
-    def _entered(self, mutant):
-        tally = self.recording.tally
-        if not all(tally.is_in_body(it.file, line) for it in mutant.edits for line in it.lines):
-            return None
-        return set().union(*(tally.entered_around(it.file, it.lines) for it in mutant.edits))
+    def _locate(self, mutant):
+        tally, edits = self.recording.tally, mutant.edits
+        entered = frozenset().union(*(tally.entered_around(it.file, it.lines) for it in edits))
+        return entered, all(tally.is_in_body(it.file, line) for it in edits for line in it.lines)

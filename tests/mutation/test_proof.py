@@ -48,13 +48,13 @@ def test_a_sample(recording):
     for mutant in itertools.islice(mutants.seeded(sources, tally.is_in_body, SEED), 10):
         verdict = judge.judge(replace(mutant, is_committed=True), with_filters=not verdicts)
         verdicts += filter(None, [verdict])
-        if verdict and verdict.failed and verdict.entered and verdict.share() < 1:
+        if verdict and verdict.failed and verdict.is_in_bodies and verdict.share() < 1:
             break
     else:
         pytest.fail("no change to a body both made a test fail and left one out")
     data = next(it for it in mutants.designed(recording.name, recording.files) if it.kind == "data")
     verdicts.append(judge.judge(data))
-    assert verdicts[-1].failed
+    assert verdicts[-1].narrowed().missed()
     assert not faults(verdicts)
 
     # So can the judgement: on a choice that lacks a failing test, and on one of every test.
@@ -112,3 +112,7 @@ def test_every_mutant(recording, all_verdicts):
     judge.require_no_change()
     assert judge.statuses() == dict.fromkeys(judge.known, 0)
     assert not faults(verdicts), "\n".join(faults(verdicts))
+    # Choosing every test would never miss one, and choosing only by functions must be caught.
+    widened = [bool(it.choices[0].widened) for it in verdicts if it.is_in_bodies]
+    assert sum(widened) < len(widened) / 4
+    assert any(verdict.narrowed().missed() for verdict in verdicts)
