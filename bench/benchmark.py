@@ -10,7 +10,9 @@ from pathlib import Path
 import branches
 import counts
 import export
+import per_test
 import pool
+import real_suites
 import scaling
 import speed
 import store
@@ -22,7 +24,7 @@ from trial import Trial
 from variants import VARIANTS, Variant, with_store
 from workloads import DEBUG, OPTIMISED, REAL, RELEASE_BUILD, WORKLOADS, Workload
 
-PARTS = ("speed", "threads", "pool", "store", "scaling", "branches", "writer", "report")
+PARTS = ("speed", "threads", "pool", "store", "scaling", "branches", "writer", "report", "tests")
 
 _THREADED_VARIANTS = ("none", "builtin", "atomic", "threads", "share")
 _SCALING_VARIANTS = ("continuous", "default", "share")
@@ -203,6 +205,26 @@ class Benchmark:
                 with self._attempt(f"the report on {row}"):
                     costs.measure(row, costs.build(row))
 
+    def _measure_tests(self) -> None:
+        settings, work = self._settings, self._settings.work / "tests"
+        costs = per_test.PerTest(settings.front_end, work, settings.runs, self._results)
+        with self._attempt("the generated tests"):
+            progress("building the generated tests")
+            costs.build()
+            for way in per_test.WAYS:
+                for tests in (per_test.FEW, per_test.MANY):
+                    progress(f"recording {tests:,} tests, with {way}")
+                    costs.ours(way, tests)
+            progress("asking llvm-cov about a sample of the tests")
+            costs.theirs()
+            for row in per_test.SWITCH_ROWS:
+                progress(f"switching tests: {row}")
+                costs.switch(row)
+        for row in real_suites.ROWS:
+            progress(f"running {row}")
+            with self._attempt(row):
+                real_suites.measure(row, settings.front_end, work, settings.runs, self._results)
+
     def run(self) -> None:
         settings, results = self._settings, self._results
         if {"speed", "threads", "pool"} & set(settings.only):
@@ -235,3 +257,5 @@ class Benchmark:
                 results.writer_table = run([sys.executable, str(script), *options]).output
         if "report" in settings.only:
             self._measure_reports()
+        if "tests" in settings.only and not settings.instructions:
+            self._measure_tests()

@@ -68,7 +68,7 @@ def _arguments() -> argparse.Namespace:
     add("--instructions", action="store_true", help="count instructions with callgrind, not time")
     add("--load", type=Path, metavar="JSON", help="show an earlier run's results; measure nothing")
     add("--chart", type=Path, metavar="SVG", help="also draw the results as a chart")
-    add("--page", type=Path, metavar="MD", help="also put store and report figures in this page")
+    add("--page", type=Path, metavar="MD", help="also put figures between this page's marks")
     return parser.parse_args()
 
 

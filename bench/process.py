@@ -35,7 +35,10 @@ class Finished:
 
 
 def run(
-    command: Command, env: Mapping[str, str] | None = None, cpu_limit: int | None = None
+    command: Command,
+    env: Mapping[str, str] | None = None,
+    cpu_limit: int | None = None,
+    cwd: Path | None = None,
 ) -> Finished:
     """The CPU time and peak memory cover the command's children too. `cpu_limit` is in seconds."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(_IGNORED)}
@@ -43,7 +46,7 @@ def run(
         start = time.perf_counter()
         try:
             child = subprocess.Popen(
-                command, stdout=output, stderr=errors, env={**inherited, **(env or {})}
+                command, stdout=output, stderr=errors, cwd=cwd, env={**inherited, **(env or {})}
             )
         except OSError as error:
             raise BenchmarkError(f"cannot run {command[0]}: {error.strerror}") from error

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 import branches
 import export
+import per_test
+import real_suites
 import store
 from process import BenchmarkError
 from results import Ratio, Results, mean
 from scaling import LARGE, SMALL
-from targets import Target, report_targets, store_targets, targets
+from targets import Target, per_test_targets, report_targets, store_targets, targets
 from variants import VARIANTS
 from workloads import AT_O0, C_LIBRARIES, DEBUG, LIBRARIES, LOOPS, OPTIMISED, REAL, THINLTO_LOOPS
 
@@ -188,6 +190,27 @@ def _reports(r: Results) -> Iterator[str]:
     yield from _table(f"{r.unit} to write an lcov file", columns, _each(export.ROWS))
 
 
+def _per_test(r: Results) -> Iterator[str]:
+    many, few = (f"tests_{tests}" for tests in (per_test.MANY, per_test.FEW))
+    ways = (per_test.LLVM, *per_test.WAYS)
+    columns = {way: _values(r.raw(many, way), 1, "{:.3f} s") for way in ways}
+    for way in per_test.WAYS:
+        columns[f"{way}, {per_test.FEW} tests"] = _values(r.raw(few, way), 1, "{:.3f} s")
+    rows = _each((per_test.WHO, per_test.AFFECTED, per_test.RECORD))
+    yield from _table(f"CPU time with {per_test.MANY:,} tests", columns, rows)
+    columns = {way: _values(r.raw(many, way), 2**-20, "{:,.1f} MiB") for way in ways}
+    rows = _each((per_test.STORE, per_test.SNAPSHOT))
+    yield from _table(f"Disk with {per_test.MANY:,} tests", columns, rows)
+    columns = {"wall time": _values(r.raw("tests_switch", per_test.SWITCHES), 1e6, "{:.1f} µs")}
+    yield from _table("One call of `instrlower_test`", columns, _each(per_test.SWITCH_ROWS))
+    plain, named = real_suites.PLAIN, real_suites.PER_TEST
+    columns = {"tests": _values(r.raw("tests_named", named), 1, "{:.0f}")}
+    for metric, prefix in (("tests_wall", ""), ("tests_cpu", "CPU: ")):
+        columns[f"{prefix}{plain}"] = _values(r.raw(metric, plain), 1, "{:.2f} s")
+        columns[f"{prefix}{named}"] = _means(r.ratio(metric, named, plain))
+    yield from _table("Real suites with `--per-test`, over `cov`", columns, _each(real_suites.ROWS))
+
+
 def _targets(wanted: Iterable[Target], title: str = "Targets") -> Iterator[str]:
     rows = []
     for target in wanted:
@@ -205,10 +228,13 @@ def with_figures(page: str, results: Results) -> str:
     parts = [
         ("store", [*_store_times(results), *_store_sizes(results)], store_targets),
         ("report", [*_reports(results)], report_targets),
+        ("recording", [*_per_test(results)], per_test_targets),
     ]
     parts = [part for part in parts if part[1]]
     if results.failures or not parts:
-        raise BenchmarkError("the page needs a run of `store` or `report` without failures")
+        raise BenchmarkError(
+            "the page needs a run of `store`, `report` or `tests` without failures"
+        )
     for name, tables, wanted in parts:
         mark = f"<!-- the {name}'s figures: {results.unit} -->\n"
         if page.count(mark) != 2:
@@ -223,6 +249,7 @@ def with_figures(page: str, results: Results) -> str:
 def report(results: Results) -> str:
     parts = [results.machine, *_speed(results), *_costs(results)]
     parts += [*_store_times(results), *_store_sizes(results), *_reports(results)]
+    parts += _per_test(results)
     parts += _targets(targets(results))
     if results.writer_table:
         parts.append(f"### The writer\n\n{results.writer_table.strip()}")

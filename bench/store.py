@@ -86,7 +86,7 @@ def _merged(trial: Trial) -> Path:
     return trial.profiles / "merged.profdata"
 
 
-def _disk(files: Iterable[Path]) -> int:
+def disk(files: Iterable[Path]) -> int:
     return sum(file.stat().st_blocks * 512 for file in files)
 
 
@@ -171,7 +171,7 @@ class Store:
         for trial, merge in zip(pair, merges, strict=True):
             files = trial.outputs()
             apparent = sum(file.stat().st_size for file in files)
-            for row, value in ((DISK, _disk(files)), (APPARENT, apparent), (MERGE, merge.seconds)):
+            for row, value in ((DISK, disk(files)), (APPARENT, apparent), (MERGE, merge.seconds)):
                 self.results.put("store_runs", row, trial.variant.name, value)
         # Those files take well over a gigabyte.
         peers.builtin.clear()
@@ -214,7 +214,7 @@ class Store:
             expected = self._counts(peers.builtin)
             for moment, end in ENDS.items():
                 figures[f"memory, {moment}"] = spread(peers.store, pages, end) - idle
-                figures[f"disk, {moment}"] = _disk(peers.store.store.glob("*.run"))
+                figures[f"disk, {moment}"] = disk(peers.store.store.glob("*.run"))
                 counts.require_equal(self._counts(peers.store), expected)
             for name, value in figures.items():
                 self.results.put("store_pages", row, name, value)

@@ -6,6 +6,7 @@ from functools import partial
 
 import branches
 import export
+import per_test
 import store
 from results import Ratio, Results, mean
 from scaling import LARGE, SMALL
@@ -177,8 +178,24 @@ def report_targets(r: Results) -> Iterator[Target]:
         yield target(f"ten times the functions: {what}", partial(growth, metric), 12)
 
 
+def per_test_targets(r: Results) -> Iterator[Target]:
+    many, few = (f"tests_{tests}" for tests in (per_test.MANY, per_test.FEW))
+
+    def growth(way: str, row: str) -> float:
+        return r.raw(many, way)(row) / r.raw(few, way)(row)
+
+    for way in per_test.WAYS:
+        gain = r.ratio(many, per_test.LLVM, way)
+        for row in (per_test.WHO, per_test.AFFECTED):
+            what = f"{row}: CPU time of LLVM's tools, over ours"
+            yield Target(way, what, partial(gain, row), 100, at_least=True)
+        what = "disk of raw profiles, over the store's"
+        yield Target(way, what, partial(gain, per_test.STORE), 50, at_least=True)
+        for row in (per_test.WHO, per_test.AFFECTED, per_test.RECORD):
+            yield Target(way, f"ten times the tests: {row}", partial(growth, way, row), 10)
+
+
 def targets(results: Results) -> list[Target]:
     groups = (_default, _threads, _share, _pgo, _debug, _libraries, _branches)
-    return [
-        target for group in (*groups, store_targets, report_targets) for target in group(results)
-    ]
+    tools = (store_targets, report_targets, per_test_targets)
+    return [target for group in (*groups, *tools) for target in group(results)]
