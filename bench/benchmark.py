@@ -212,9 +212,8 @@ class Benchmark:
             progress("building the generated tests")
             costs.build()
             for way in per_test.WAYS:
-                for tests in (per_test.FEW, per_test.MANY):
-                    progress(f"recording {tests:,} tests, with {way}")
-                    costs.ours(way, tests)
+                progress(f"recording and asking, with {way}")
+                costs.ours(way)
             progress("asking llvm-cov about a sample of the tests")
             costs.theirs()
             for row in per_test.SWITCH_ROWS:

@@ -6,7 +6,7 @@ import re
 import shutil
 import statistics
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,6 +63,10 @@ def _write_project(directory: Path, count: int) -> None:
     run(["git", "add", "."], cwd=directory)
 
 
+def _data(tests: int) -> str:
+    return f".instrlower-{tests}"
+
+
 @contextmanager
 def _edited(source: Path) -> Iterator[None]:
     """The file gets its date back too, or the next recording would take it to be out of date."""
@@ -95,37 +99,42 @@ class PerTest:
             self._cov(self.work / str(count), ["sh", "-c", "$CC *.c -o suite"])
         self._plan.write_bytes(b"".join(array("H", row).tobytes() for row in self._rows))
 
-    def _cov(self, project: Path, command: Command) -> Finished:
-        return run([self.front_end, "cov", "--", *command], cwd=project)
+    def _cov(self, project: Path, command: Command, *options: str) -> Finished:
+        return run([self.front_end, "cov", *options, "--", *command], cwd=project)
 
     def _callers(self, tests: int) -> list[int]:
         return [test for test in range(tests) if _ASKED in self._rows[test]]
 
     def _record(self, way: str, tests: int) -> Finished:
         suite = ["./suite", str(self._plan), str(_CALLS)]
-        if way == SWITCHES:
-            return self._cov(self._project, [*suite, "all", str(tests)])
-        loop = f'for n in $(seq 0 {tests - 1}); do INSTRLOWER_TEST=test$n "$@" one $n || exit; done'
-        return self._cov(self._project, ["sh", "-c", loop, "sh", *suite])
+        each = f'for n in $(seq 0 {tests - 1}); do INSTRLOWER_TEST=test$n "$@" one $n || exit; done'
+        commands = {
+            PROCESSES: ["sh", "-c", each, "sh", *suite],
+            SWITCHES: [*suite, "all", str(tests)],
+        }
+        return self._cov(self._project, commands[way], f"--dir={_data(tests)}")
 
-    def _ask(self, tests: int, *arguments: str) -> float:
+    def _ask(self, tests: int, *arguments: str) -> Finished:
         expected = sorted(f"test{test}" for test in self._callers(tests))
-        answers = [run([self.front_end, *arguments], cwd=self._project) for _ in range(self.runs)]
-        if not expected or any(answer.output.splitlines() != expected for answer in answers):
-            raise BenchmarkError(f"{arguments[0]} did not name just {expected}")
-        return statistics.median(answer.cpu_seconds for answer in answers)
+        answer = run([self.front_end, *arguments, f"--dir={_data(tests)}"], cwd=self._project)
+        if not expected or answer.output.splitlines() != expected:
+            raise BenchmarkError(f"{arguments[0]} did not name just {expected}\n{answer.errors}")
+        return answer
 
-    def ours(self, way: str, tests: int) -> None:
-        recordings = [self._record(way, tests).cpu_seconds for _ in range(_RECORDINGS)]
-        figures = {RECORD: statistics.median(recordings)}
-        figures[WHO] = self._ask(tests, "who", f"{_FILE}:{_LINE}")
+    def ours(self, way: str) -> None:
+        def take_turns(row: str, runs: int, action: Callable[[int], Finished]) -> None:
+            turns = [{tests: action(tests) for tests in (FEW, MANY)} for _ in range(runs)]
+            for tests in (FEW, MANY):
+                seconds = statistics.median(turn[tests].cpu_seconds for turn in turns)
+                self.results.put(f"tests_{tests}", row, way, seconds)
+
+        take_turns(RECORD, _RECORDINGS, lambda tests: self._record(way, tests))
+        take_turns(WHO, self.runs, lambda tests: self._ask(tests, "who", f"{_FILE}:{_LINE}"))
         with _edited(self._project / _FILE):
-            figures[AFFECTED] = self._ask(tests, "affected")
+            take_turns(AFFECTED, self.runs, lambda tests: self._ask(tests, "affected"))
         for row, name in ((STORE, "store"), (SNAPSHOT, "snapshot")):
-            files = (self._project / ".instrlower" / name).rglob("*")
-            figures[row] = disk(file for file in files if file.is_file())
-        for row, value in figures.items():
-            self.results.put(f"tests_{tests}", row, way, value)
+            files = (self._project / _data(MANY) / name).rglob("*")
+            self.results.put(f"tests_{MANY}", row, way, disk(filter(Path.is_file, files)))
 
     def theirs(self) -> None:
         """From a sample of the tests. llvm-cov is asked only for the one file."""

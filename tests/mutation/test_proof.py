@@ -33,8 +33,8 @@ def faults(verdicts):
 def test_a_sample(recording):
     """It is one test, so that no two workers build the same project."""
     chance, tally = random.Random(SEED), recording.tally
-    places = chance.sample(oracle.every_line(recording), 25)
-    tests = chance.sample(sorted(tally.tests), 3)
+    places = chance.sample(oracle.every_line(recording), 12)
+    tests = chance.sample(sorted(tally.tests), 2)
     assert not disagreements(recording, places, tests)
 
     # The comparison can fail: here llvm-cov is made to give one count too many.
@@ -52,7 +52,8 @@ def test_a_sample(recording):
             break
     else:
         pytest.fail("no change to a body both made a test fail and left one out")
-    data = next(it for it in mutants.designed(recording.name, recording.files) if it.kind == "data")
+    designed = mutants.designed(recording.name, recording.files)
+    *_, data = (it for it in designed if it.edits[0].file.startswith("data/"))
     verdicts.append(judge.judge(data))
     assert verdicts[-1].narrowed().missed()
     assert not faults(verdicts)

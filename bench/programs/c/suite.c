@@ -54,5 +54,9 @@ static void run_all(int plan, int calls, int tests) {
 
 int main(int argc, char **argv) {
   if (argc != 5) fail("usage: see the top of bench/programs/c/suite.c");
-  (strcmp(argv[3], "all") ? run_test : run_all)(open(argv[1], O_RDONLY), atoi(argv[2]), atoi(argv[4]));
+  int plan = open(argv[1], O_RDONLY), calls = atoi(argv[2]);
+  if (strcmp(argv[3], "all") == 0)
+    run_all(plan, calls, atoi(argv[4]));
+  else
+    run_test(plan, calls, atoi(argv[4]));
 }
