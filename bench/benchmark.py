@@ -11,7 +11,9 @@ import branches
 import counts
 import export
 import memprof
+import per_test
 import pool
+import real_suites
 import scaling
 import speed
 import store
@@ -23,7 +25,18 @@ from trial import Trial
 from variants import VARIANTS, Variant, with_store
 from workloads import DEBUG, OPTIMISED, REAL, RELEASE_BUILD, WORKLOADS, Workload
 
-PARTS = ("speed", "threads", "pool", "store", "scaling", "branches", "writer", "memprof", "report")
+PARTS = (
+    "speed",
+    "threads",
+    "pool",
+    "store",
+    "scaling",
+    "branches",
+    "writer",
+    "memprof",
+    "report",
+    "tests",
+)
 
 _THREADED_VARIANTS = ("none", "builtin", "atomic", "threads", "share")
 _SCALING_VARIANTS = ("continuous", "default", "share")
@@ -204,6 +217,25 @@ class Benchmark:
                 with self._attempt(f"the report on {row}"):
                     costs.measure(row, costs.build(row))
 
+    def _measure_tests(self) -> None:
+        settings, work = self._settings, self._settings.work / "tests"
+        costs = per_test.PerTest(settings.front_end, work, settings.runs, self._results)
+        with self._attempt("the generated tests"):
+            progress("building the generated tests")
+            costs.build()
+            for way in per_test.WAYS:
+                progress(f"recording and asking, with {way}")
+                costs.ours(way)
+            progress("asking llvm-cov about a sample of the tests")
+            costs.theirs()
+            for row in per_test.SWITCH_ROWS:
+                progress(f"switching tests: {row}")
+                costs.switch(row)
+        for row in real_suites.ROWS:
+            progress(f"running {row}")
+            with self._attempt(row):
+                real_suites.measure(row, settings.front_end, work, settings.runs, self._results)
+
     def run(self) -> None:
         settings, results = self._settings, self._results
         if {"speed", "threads", "pool"} & set(settings.only):
@@ -241,3 +273,5 @@ class Benchmark:
                 memprof.Merges(settings.writer, peak, work, settings.runs, results).measure()
         if "report" in settings.only:
             self._measure_reports()
+        if "tests" in settings.only and not settings.instructions:
+            self._measure_tests()
