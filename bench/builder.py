@@ -205,6 +205,10 @@ class Builder:
             flags.append(f"-Zllvm-plugins={self._artifact(self._plugin)}")
         if variant.needs_runtime:
             flags.append(f"-Clink-arg={self._artifact(self._runtime)}")
+        if variant.precise:
+            flags += ["-Zinline-mir=no", "-Ccollapse-macro-debuginfo=yes"]
+            # The dev profile has more than that already.
+            flags += ["-Cdebuginfo=line-tables-only"] * recipe.optimised
         env = {
             "CARGO_ENCODED_RUSTFLAGS": "\x1f".join(flags),
             "INSTRLOWER_OPTIONS": variant.options or "",

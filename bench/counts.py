@@ -52,6 +52,11 @@ def check(trial: Trial, oracle: Trial, threads: int, results: Results) -> None:
         if not variant.writes_profile:
             return
         actual = read(trial.outputs())
+        pieces = [key for key in actual if key[0].startswith("instrlower.precise.")]
+        if bool(pieces) != variant.precise:
+            raise BenchmarkError("only option `precise` counts pieces, and it always does")
+        for key in pieces:
+            del actual[key]
         if variant.exact if threads == 1 else variant.exact_with_threads:
             require_equal(actual, expected)
     if threads == 1:

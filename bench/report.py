@@ -13,9 +13,27 @@ import store
 from process import BenchmarkError
 from results import Ratio, Results, mean
 from scaling import LARGE, SMALL
-from targets import Target, heap_targets, per_test_targets, report_targets, store_targets, targets
+from targets import (
+    Target,
+    heap_targets,
+    per_test_targets,
+    precise_targets,
+    report_targets,
+    store_targets,
+    targets,
+)
 from variants import VARIANTS
-from workloads import AT_O0, C_LIBRARIES, DEBUG, LIBRARIES, LOOPS, OPTIMISED, REAL, THINLTO_LOOPS
+from workloads import (
+    AT_O0,
+    C_LIBRARIES,
+    DEBUG,
+    LIBRARIES,
+    LOOPS,
+    OPTIMISED,
+    PRECISE_WORKLOADS,
+    REAL,
+    THINLTO_LOOPS,
+)
 
 Rows = dict[str, tuple[str, ...]]
 """The workloads whose mean each row shows, by its label."""
@@ -191,6 +209,18 @@ def _reports(r: Results) -> Iterator[str]:
     yield from _table(f"{r.unit} to write an lcov file", columns, _each(export.ROWS))
 
 
+def _precise(r: Results) -> Iterator[str]:
+    if not any("precise" in row for row in r.figures.get("time", {}).values()):
+        return
+    columns = {name: _means(r.slowdown(name)) for name in ("builtin", "atomic", "precise")}
+    columns["over `atomic`"] = _means(r.ratio("time", "precise", "atomic"))
+    for metric, name in (("compile_time", "compile time"), ("text", "text")):
+        columns[f"{name}, over `builtin`"] = _means(r.ratio(metric, "precise", "builtin"))
+    yield from _table(
+        f"{r.unit} of `precise` over uninstrumented", columns, _each(PRECISE_WORKLOADS)
+    )
+
+
 def _heap_merges(r: Results) -> Iterator[str]:
     ours, theirs = memprof.OURS, memprof.THEIRS
     columns = {
@@ -240,6 +270,7 @@ def with_figures(page: str, results: Results) -> str:
     """Replaces what stands between the two marks of each measured part, for the results' unit."""
     parts = [
         ("store", [*_store_times(results), *_store_sizes(results)], store_targets),
+        ("precise build", [*_precise(results)], precise_targets),
         ("heap merge", [*_heap_merges(results)], heap_targets),
         ("report", [*_reports(results)], report_targets),
         ("recording", [*_per_test(results)], per_test_targets),
@@ -247,7 +278,7 @@ def with_figures(page: str, results: Results) -> str:
     parts = [part for part in parts if part[1]]
     if results.failures or not parts:
         raise BenchmarkError(
-            "the page needs a run of `store`, `memprof`, `report` or `tests` without failures"
+            "the page needs a run without failures, of a part whose figures it has"
         )
     for name, tables, wanted in parts:
         mark = f"<!-- the {name}'s figures: {results.unit} -->\n"
@@ -263,8 +294,7 @@ def with_figures(page: str, results: Results) -> str:
 def report(results: Results) -> str:
     parts = [results.machine, *_speed(results), *_costs(results)]
     parts += [*_store_times(results), *_store_sizes(results), *_reports(results)]
-    parts += _heap_merges(results)
-    parts += _per_test(results)
+    parts += [*_precise(results), *_heap_merges(results), *_per_test(results)]
     parts += _targets(targets(results))
     if results.writer_table:
         parts.append(f"### The writer\n\n{results.writer_table.strip()}")

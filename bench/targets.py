@@ -18,7 +18,9 @@ from workloads import (
     LINKED,
     LOOPS,
     PGO_WORKLOADS,
+    PRECISE_WORKLOADS,
     REAL,
+    REAL_DEBUG,
     THINLTO_LOOPS,
 )
 
@@ -166,6 +168,19 @@ def heap_targets(r: Results) -> Iterator[Target]:
     yield from _each("memprof", "CPU time, over llvm-profdata's", time, memprof.ROWS, 1)
 
 
+def precise_targets(r: Results) -> Iterator[Target]:
+    target = partial(Target, "precise")
+    time = r.ratio("time", "precise", "atomic")
+    yield target("real programs, optimised: time, over `atomic`", _mean(time, REAL), 1 / 2)
+    yield target("real programs, debug: time, over `atomic`", _mean(time, REAL_DEBUG), 2 / 3)
+    yield target("the worst workload: time, over `atomic`", _worst(time, PRECISE_WORKLOADS), 1)
+    build = r.ratio("compile_time", "precise", "builtin")
+    for name, rows in (("optimised", REAL), ("debug", REAL_DEBUG)):
+        yield target(
+            f"real programs, {name}: compile time, over `builtin`", _mean(build, rows), 1.5
+        )
+
+
 def report_targets(r: Results) -> Iterator[Target]:
     target = partial(Target, "report")
     speedup = r.ratio("export_time", export.THEIRS, export.OURS)
@@ -202,6 +217,6 @@ def per_test_targets(r: Results) -> Iterator[Target]:
 
 
 def targets(results: Results) -> list[Target]:
-    groups = (_default, _threads, _share, _pgo, _debug, _libraries, _branches)
+    groups = (_default, _threads, _share, _pgo, _debug, _libraries, _branches, precise_targets)
     tools = (store_targets, heap_targets, report_targets, per_test_targets)
     return [target for group in (*groups, *tools) for target in group(results)]

@@ -37,7 +37,11 @@ class Variant:
 
     @property
     def needs_runtime(self) -> bool:
-        return self.options in ("threads", "share")
+        return self.options in ("threads", "share") or self.precise
+
+    @property
+    def precise(self) -> bool:
+        return "precise" in (self.options or "")
 
     @property
     def baseline(self) -> str:
@@ -60,6 +64,10 @@ VARIANTS = {
         Variant("eager", _COVERAGE, "eager", _CONTINUOUS),
         Variant("threads", _COVERAGE, "threads", _CONTINUOUS, exact_with_threads=True),
         Variant("share", _COVERAGE, "share", exact_with_threads=True),
+        # As `instrlower cov --precise` builds.
+        Variant(
+            "precise", (*_COVERAGE, "-gline-tables-only"), "share,precise", exact_with_threads=True
+        ),
         # None of these runs with %c, after which llvm-profdata would miss the value profiles.
         Variant("pgo-builtin", (_PGO,), exact=False),
         Variant("pgo-continuous", (_PGO, "-fprofile-continuous"), exact=False),

@@ -68,9 +68,9 @@ LOOPS = ("saxpy", "matmul", "histogram", "bytescan")
 _ALL = tuple(VARIANTS)
 _COVERAGE = tuple(name for name in _ALL if not VARIANTS[name].pgo)
 _CLANG = tuple(name for name in _COVERAGE if not VARIANTS[name].gcc)
-_RUST = ("none", "builtin", "atomic", "default", "threads", "share")
-_RUST_DEV = ("none", "builtin", "atomic", "threads", "share")
-_DEBUG = ("none", "builtin", "continuous", "default", "threads", "share")
+_RUST = ("none", "builtin", "atomic", "default", "threads", "share", "precise")
+_RUST_DEV = ("none", "builtin", "atomic", "threads", "share", "precise")
+_DEBUG = ("none", "builtin", "continuous", "atomic", "default", "threads", "share", "precise")
 _LIBRARY = ("none", "builtin", "default", "threads", "share")
 
 WORKLOADS = {
@@ -87,6 +87,7 @@ WORKLOADS = {
         *(Workload("loops", _THINLTO, 6, _CLANG, loop) for loop in LOOPS),
         Workload("sqlite", _O0, 6, _DEBUG),
         Workload("lua", _O0, 5, _DEBUG),
+        Workload("zstd", _O0, 1, ("none", "builtin", "atomic", "precise")),
         Workload("cxx", _O0, 1, _DEBUG),
         Workload("calls", _O0, 5, _DEBUG),
         Workload("rust", _DEV, 1, _RUST_DEV),
@@ -105,8 +106,10 @@ def _built_by(*recipes: Recipe) -> tuple[str, ...]:
 
 PGO_WORKLOADS = tuple(name for name, workload in WORKLOADS.items() if "pgo" in workload.variants)
 THINLTO_LOOPS = _built_by(_THINLTO)
-AT_O0 = _built_by(_O0)
+AT_O0 = tuple(name for name in _built_by(_O0) if WORKLOADS[name].variants == _DEBUG)
 DEBUG = _built_by(_O0, _DEV)
+REAL_DEBUG = tuple(name for name in DEBUG if WORKLOADS[name].program in REAL)
+PRECISE_WORKLOADS = tuple(name for name, it in WORKLOADS.items() if "precise" in it.variants)
 LINKED = _built_by(_LINKED)
 DLOPENED = _built_by(_DLOPEN)
 LIBRARIES = _built_by(_LINKED, _DLOPEN, _DLOPEN_TLS)

@@ -72,7 +72,7 @@ def wrong_lines(program, tallies):
     for function in found["functions"]:
         if function["span"][0] in program.functions and "closure" not in function["name"]:
             called, returned = (tallies[it] for it in program.functions[function["span"][0]])
-            if function["count"] != called or called != returned and "uncertain" not in function:
+            if function["count"] != called or (called != returned and "uncertain" not in function):
                 yield f"{function} has {called} calls and {returned} returns"
 
 

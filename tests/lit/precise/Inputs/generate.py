@@ -148,10 +148,10 @@ class Program:
         self.add(place.depth, f"@{self.tallies} {self.random.choice(choices[self.language])}")
 
     def block(self, place, start, closing, others=(), **changes):
-        """After the line that opens it, whose body has the tally `start`. `others` are on its last."""
+        """After its opening line. Its body has the tally `start`, and its last line `others`."""
         inner = Place(**{**vars(place), "depth": place.depth + 1, **changes})
         jumps, end = self.statements(inner), self.tally()
-        # LLVM gives a closing brace its block's count if that has a jump, and rustc has other ideas.
+        # A closing brace has its block's count if that has a jump. rustc has other rules.
         if jumps or self.is_rust:
             self.add(place.depth, f"@{end} {closing}", exactly=[], at_most=[start, *others])
         else:
