@@ -30,6 +30,8 @@ def faults(verdicts):
     return [fault for verdict in verdicts for fault in verdict.faults()]
 
 
+# The three builds of the C++ project take nearly as long as both other samples.
+@pytest.mark.parametrize("recording", ["c", "rust"], indirect=True)
 def test_a_sample(recording):
     """It is one test, so that no two workers build the same project."""
     chance, tally = random.Random(SEED), recording.tally
