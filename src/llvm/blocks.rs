@@ -16,6 +16,8 @@ pub trait BlockExt: Copy {
     fn only_predecessor(self) -> Option<Block>;
     /// The condition of a two-way branch, and where it goes when true and when false.
     fn branch(self) -> Option<(Int, [Block; 2])>;
+    /// Where the block's `switch` goes for a constant.
+    fn case_for(self, number: Int) -> Option<Block>;
     /// The first instruction after phis and landing pads. A catchswitch block has none.
     fn start(self) -> Option<Instruction>;
     /// Puts a block on an edge whose ends both have other edges, if LLVM can.
@@ -60,6 +62,16 @@ impl BlockExt for Block {
         // SAFETY: a branch with two targets has a condition.
         let condition = unsafe { Int::new(c::LLVMGetCondition(terminator.as_value_ref())) };
         Some((condition, targets))
+    }
+
+    fn case_for(self, number: Int) -> Option<Block> {
+        let switch = self.terminator();
+        if switch.get_opcode() != Opcode::Switch || !number.is_constant_int() {
+            return None;
+        }
+        let (switch, number) = (switch.as_value_ref(), number.as_value_ref());
+        // SAFETY: they are a live switch and a constant integer, and the answer is a block.
+        unsafe { Block::new(shim::instrlower_switch_target(switch, number)) }
     }
 
     fn start(self) -> Option<Instruction> {

@@ -375,6 +375,9 @@ Instruction *instrlower_insert_if(Value *condition, Instruction *before, bool ra
 BasicBlock *instrlower_split_critical_edge(Instruction *terminator, unsigned successor) {
   return SplitCriticalEdge(terminator, successor);
 }
+BasicBlock *instrlower_switch_target(SwitchInst *choice, ConstantInt *number) {
+  return choice->findCaseValue(number)->getCaseSuccessor();
+}
 Instruction *instrlower_call_with_bundles_of(CallBase &model, Function *callee, Value **arguments,
                                              size_t count) {
   SmallVector<OperandBundleDef> bundles;

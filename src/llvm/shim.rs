@@ -161,6 +161,7 @@ unsafe extern "C" {
     pub fn instrlower_split_block(before: Value) -> Block;
     pub fn instrlower_insert_if(condition: Value, before: Value, rarely: bool) -> Value;
     pub fn instrlower_split_critical_edge(terminator: Value, successor: c_uint) -> Block;
+    pub fn instrlower_switch_target(switch: Value, number: Value) -> Block;
     pub fn instrlower_call_with_bundles_of(
         model: Value,
         callee: Value,

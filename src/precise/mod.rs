@@ -12,8 +12,10 @@
 //! | Step | Module |
 //! |---|---|
 //! | the function as a graph of pieces | [`pieces`] |
+//! | which of a coroutine's blocks belong to it | [`coroutines`] |
 //! | that graph and its source lines, for the report | [`table`] |
 
+mod coroutines;
 mod pieces;
 mod table;
 

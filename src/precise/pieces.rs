@@ -8,8 +8,9 @@ use std::collections::{HashMap, HashSet};
 
 use inkwell::values::InstructionOpcode as Opcode;
 
+use super::coroutines::{suspends, suspends_for_good, ways_out_of_clean_up};
 use crate::ir::calls::is_real_call;
-use crate::llvm::{Block, BlockExt, Function, Instruction, InstructionExt, Location, ValueExt};
+use crate::llvm::{Block, BlockExt, Function, Instruction, InstructionExt, Location};
 
 /// The index of the counter of each of a function's increments.
 pub type Increments = HashMap<Instruction, u32>;
@@ -27,7 +28,10 @@ pub struct Piece {
 
 /// The entry comes first, and each piece before its successors unless in a loop.
 pub fn of(function: Function, increments: &Increments) -> Vec<Piece> {
-    let blocks = followed_blocks(function, increments);
+    let source = HashSet::from_iter(followed_blocks(function, increments, &normal_successors));
+    let successors_of =
+        |block| ways_out_of_clean_up(block, &source).unwrap_or_else(|| normal_successors(block));
+    let blocks = followed_blocks(function, increments, &successors_of);
     let order: HashMap<Block, usize> = blocks.iter().copied().zip(0..).collect();
     // A block needs a counter unless all that lead to it are earlier pieces with no other way on.
     let mut needs_counter = HashSet::from([function.entry_block()]);
@@ -48,10 +52,7 @@ pub fn of(function: Function, increments: &Increments) -> Vec<Piece> {
         );
     }
 
-    let has_predecessor: HashSet<Block> = blocks
-        .iter()
-        .flat_map(|&it| normal_successors(it))
-        .collect();
+    let has_predecessor: HashSet<Block> = blocks.iter().flat_map(|&it| successors_of(it)).collect();
     let file = function.source_file();
     let (mut pieces, mut extents) = (Vec::new(), Vec::new());
     for &block in &blocks {
@@ -91,7 +92,7 @@ pub fn of(function: Function, increments: &Increments) -> Vec<Piece> {
         .zip(&extents)
         .filter(|(it, _)| !ends_normally(**it))
     {
-        let successors = normal_successors(*block).into_iter();
+        let successors = successors_of(*block).into_iter();
         let successors = successors.filter_map(|to| Some(extents[*order.get(&to)?].0));
         let piece = &mut pieces[last];
         piece.successors.extend(successors);
@@ -102,7 +103,11 @@ pub fn of(function: Function, increments: &Increments) -> Vec<Piece> {
 }
 
 /// In reverse post-order.
-fn followed_blocks(function: Function, increments: &Increments) -> Vec<Block> {
+fn followed_blocks(
+    function: Function,
+    increments: &Increments,
+    successors_of: &dyn Fn(Block) -> Vec<Block>,
+) -> Vec<Block> {
     let all = function.reverse_post_order();
     let counts = |block: &Block| {
         block
@@ -115,7 +120,7 @@ fn followed_blocks(function: Function, increments: &Increments) -> Vec<Block> {
         if !ends_normally(block) {
             let is_source =
                 |to: &Block| !suspends(*to) && start_of(*to).get_opcode() != Opcode::Unreachable;
-            let successors = normal_successors(block).into_iter().filter(is_source);
+            let successors = successors_of(block).into_iter().filter(is_source);
             pending.extend(successors.filter(|&to| followed.insert(to)));
         }
     }
@@ -155,25 +160,8 @@ fn tells_where_control_is(instruction: Instruction, is_in_entry: bool) -> bool {
     }
 }
 
-/// A coroutine may be running on another thread from its `llvm.coro.save` on, so nothing counts there.
-fn save_in(block: Block) -> Option<Instruction> {
-    let is_save = |callee: Function| callee.name_starts_with("llvm.coro.save");
-    let mut instructions = block.get_instructions();
-    (block.terminator().function().is_unsplit_coroutine())
-        .then(|| instructions.find(|it| it.callee().is_some_and(is_save)))?
-}
-
-fn suspends(block: Block) -> bool {
-    save_in(block).is_some()
-}
-
 /// For a coroutine, that is reaching its final suspension.
 fn ends_normally(block: Block) -> bool {
-    let is_final = |suspend: &Instruction| {
-        (suspend.int_operand(1)).is_some_and(|it| it.get_zero_extended_constant() == Some(1))
-    };
-    let suspends_for_good =
-        |to: Block| save_in(to).is_some_and(|it| it.users().iter().any(is_final));
     block.terminator().get_opcode() == Opcode::Return
         || block.successors().into_iter().any(suspends_for_good)
 }

@@ -16,20 +16,39 @@ struct Task {
 };
 
 volatile int step;
+struct Local {
+  ~Local() { step = 0; }
+};
 
 Task steps() {
   step = 1;                       // CHECK: DA:[[@LINE]],3{{$}}
-  co_await std::suspend_always{}; // CHECK: DA:[[@LINE]],3{{$}}
-  step = 2;                       // CHECK: DA:[[@LINE]],2{{$}}
+  {
+    Local local;
+    co_await std::suspend_always{}; // CHECK: DA:[[@LINE]],3{{$}}
+    step = 2;                     // CHECK: DA:[[@LINE]],2{{$}}
+  }
   co_await std::suspend_always{}; // CHECK: DA:[[@LINE]],2{{$}}
   step = 3;                       // CHECK: DA:[[@LINE]],1{{$}}
 }
 
+Task endless() {
+  for (Local outer;;) {
+    Local inner;                    // CHECK: DA:[[@LINE]],4{{$}}
+    if (step == 9)
+      co_return;                    // CHECK: DA:[[@LINE]],0{{$}}
+    co_await std::suspend_always{}; // CHECK: DA:[[@LINE]],4{{$}}
+    step = 4;                       // CHECK: DA:[[@LINE]],3{{$}}
+  }
+}
+
 int main() {
+  Task generator = endless();
   for (int resumes = 0; resumes < 4; resumes++) {
     Task task = steps();
     for (int i = 0; i < resumes; i++)
       task.handle.resume();
+    generator.handle.resume();
     task.handle.destroy();        // CHECK: DA:[[@LINE]],4{{$}}
   }
+  generator.handle.destroy();
 }
