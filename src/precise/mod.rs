@@ -42,9 +42,8 @@ pub fn instrument(module: &Module) -> Result<()> {
     let mut functions = IndexMap::<Function, (FunctionIndex, Increments)>::new();
     for site in &scan.sites {
         let function = site.call.function();
-        let index = match site.action {
-            Action::Add { index, step } if step == module.i64(1) => index,
-            Action::Add { .. } => return Err(Error::PreciseNeedsCoverage("counters with a step")),
+        let increment = match site.action {
+            Action::Add { index, step } => (index.0, Some(step).filter(|&it| it != module.i64(1))),
             Action::Cover { .. } => {
                 return Err(Error::PreciseNeedsCoverage("single-byte counters"));
             }
@@ -56,7 +55,7 @@ pub fn instrument(module: &Module) -> Result<()> {
         if *counted != site.function || scan.functions[*counted].owner != function {
             return Err(Error::PreciseAfterInlining(function.display_name()));
         }
-        increments.insert(site.call, index.0);
+        increments.insert(site.call, increment);
     }
     // A naked function has no room for any other code.
     functions.retain(|function, _| !function.has_attribute("naked"));
@@ -115,20 +114,22 @@ fn add_increments(
     variable.set_constant();
     variable.set_visibility(original.visibility());
 
-    let positions = Vec::from_iter(pieces.iter().filter_map(|piece| piece.counter_before));
-    let count = positions.len() as u32 + counted.counters;
-    for (position, index) in positions.into_iter().zip(0..) {
-        let arguments: [Value; _] = [
+    let positions = (pieces.iter()).filter_map(|piece| Some((piece.counter_before?, piece.step)));
+    let count = positions.clone().count() as u32 + counted.counters;
+    for ((position, step), index) in positions.zip(0..) {
+        let mut arguments: Vec<Value> = vec![
             variable.address().into(),
             module.i64(layout).into(),
             module.i32(count).into(),
             module.i32(index).into(),
         ];
-        let kind = module
-            .context()
-            .void_type()
-            .fn_type(&arguments.map(|it| it.get_type().into()), false);
-        let increment = module.declare("llvm.instrprof.increment", kind, |_| {});
-        Cursor::before(module, position).call(increment, &arguments);
+        arguments.extend(step.map(Value::from));
+        let types = Vec::from_iter(arguments.iter().map(|it| it.get_type().into()));
+        let name = match step {
+            Some(_) => "llvm.instrprof.increment.step",
+            None => "llvm.instrprof.increment",
+        };
+        let kind = module.context().void_type().fn_type(&types, false);
+        Cursor::before(module, position).call(module.declare(name, kind, |_| {}), &arguments);
     }
 }

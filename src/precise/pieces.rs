@@ -5,20 +5,23 @@
 //! where a handler has one of the function's increments, or where the coroutine resumes.
 
 use std::collections::{HashMap, HashSet};
+use std::mem;
 
 use inkwell::values::InstructionOpcode as Opcode;
 
 use super::coroutines::{suspends, suspends_for_good, ways_out_of_clean_up};
 use crate::ir::calls::is_real_call;
-use crate::llvm::{Block, BlockExt, Function, Instruction, InstructionExt, Location};
+use crate::llvm::{Block, BlockExt, Function, Instruction, InstructionExt, Int, Location};
 
-/// The index of the counter of each of a function's increments.
-pub type Increments = HashMap<Instruction, u32>;
+/// Each of a function's increments, with the index of its counter, and its step unless that is 1.
+pub type Increments = HashMap<Instruction, (u32, Option<Int>)>;
 
 #[derive(Default)]
 pub struct Piece {
     /// Where its counter goes, unless it runs as often as the pieces before it together.
     pub counter_before: Option<Instruction>,
+    /// What its counter adds, unless that is 1.
+    pub step: Option<Int>,
     pub returns: bool,
     pub successors: Vec<usize>,
     pub increments: Vec<u32>,
@@ -68,7 +71,23 @@ pub fn of(function: Function, increments: &Increments) -> Vec<Piece> {
             .skip_while(|it| is_handler && !increments.contains_key(it))
         {
             match increments.get(&instruction) {
-                Some(&counter) => piece.increments.push(counter),
+                Some(&(counter, None)) => piece.increments.push(counter),
+                // For `a ? 1 : 2`, clang adds the condition. That stands for a branch around one arm.
+                Some(&(counter, step)) => {
+                    let (arm, rest) = (pieces.len() + 1, pieces.len() + 2);
+                    let counted = || Piece {
+                        counter_before: Some(instruction),
+                        ..Piece::default()
+                    };
+                    piece.successors = vec![arm, rest];
+                    pieces.push(mem::replace(&mut piece, counted()));
+                    pieces.push(Piece {
+                        step,
+                        successors: vec![rest],
+                        increments: vec![counter],
+                        ..counted()
+                    });
+                }
                 None if tells_where_control_is(instruction, pieces.is_empty()) => {
                     (piece.locations).extend(file.and_then(|file| file.locate(instruction)));
                 }

@@ -1,6 +1,7 @@
 """`--precise` through the front end. tests/lit/precise checks the corrections themselves."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -48,10 +49,10 @@ def test_every_answer_has_the_true_lines():
 
     functions = json.loads(Path("report.json").read_text())["data"][0]["functions"]
     assert {it["span"][0] for it in functions if it.get("uncertain")} == {3, 10}
-    (page,) = Path("report").rglob("main.c*.html")
-    rows = page.read_text().split('id="L')
-    assert {row.split('"')[0] for row in rows[1:] if "uncertain" in row} >= {"4", "12"}
-    assert all("uncertain" not in row for row in rows if row.startswith('8"'))
+    page = "".join(it.read_text() for it in Path("report").rglob("*.html"))
+    rows = re.findall(r"id=L(\d+)(.*)", page)
+    assert [line for line, row in rows if "branch uncertain" in row] == ["4", "12"]
+    assert "uncertain" not in dict(rows)["8"]
 
     # The option lasts for one command.
     assert ADVICE in cov(STEPS).stderr

@@ -36,6 +36,8 @@ fn each_stage_has_its_place() {
         ("share",         CustomPipeline,             SharedMarkers, None,                  Lowering),
         ("share",         Unoptimised,                SharedMarkers, None,                  PipelineEnd),
         ("share",         OptimisedWithoutVectorizer, SharedMarkers, Some(PipelineEnd),     PipelineEnd),
+        ("precise",       Optimised,                  Volatile,      None,                  PipelineEnd),
+        ("share,precise", Optimised,                  SharedMarkers, None,                  PipelineEnd),
     ];
     for (options, situation, updates, promotion, expansion) in cases {
         let plan = plan(options, CountingSettings::default(), situation).unwrap();

@@ -123,7 +123,7 @@ class Program:
 
     def statements(self, place, least=1, most=3):
         """Tells whether some of them jump."""
-        simple = [self.simple] * 4 + [self.long_call, self.declaration]
+        simple = [self.simple] * 4 + [self.long_call, self.declaration, self.selection]
         nested = [self.branch, self.branch, self.loop, self.choice, self.handler, self.jump]
         kinds = simple + nested * (place.depth < 4)
         count = self.random.randint(least, most)
@@ -137,6 +137,14 @@ class Program:
         self.add(place.depth, f"@{start} call(")
         for argument in ("1,", '")",', f"{self.call(place)});"):
             self.add(place.depth + 2, argument, exactly=[start])
+
+    def selection(self, place):
+        """Where both values are constants, clang makes no branch."""
+        condition = self.condition(place)
+        value = (
+            f"if {condition} {{ 1 }} else {{ 2 }}" if self.is_rust else f"( {condition} ) ? 1 : 2"
+        )
+        self.add(place.depth, f'@{self.tally()} call({value}, "", 0);')
 
     def declaration(self, place):
         name = f"v{self.tally()}"
