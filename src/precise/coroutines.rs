@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use inkwell::values::{InstructionOpcode as Opcode, PhiValue};
 
-use crate::llvm::{Block, BlockExt, Function, Instruction, InstructionExt, ValueExt};
+use crate::llvm::{Block, BlockExt, Function, Instruction, InstructionExt, Int, ValueExt};
 
 /// A coroutine may be running on another thread from its `llvm.coro.save` on, so nothing counts there.
 fn save_in(block: Block) -> Option<Instruction> {
@@ -32,21 +32,35 @@ pub fn ways_out_of_clean_up(block: Block, source: &HashSet<Block>) -> Option<Vec
     if switch.get_opcode() != Opcode::Switch || !switch.function().is_unsplit_coroutine() {
         return None;
     }
-    let (mut pending, mut seen) = (vec![switch.int_operand(0)?], HashSet::new());
-    let mut ways = Vec::new();
-    while let Some(number) = pending.pop() {
-        match number.as_instruction() {
-            Some(phi) if seen.insert(phi) => {
-                let phi = PhiValue::try_from(phi).ok()?;
-                let incomings = phi
-                    .get_incomings()
-                    .filter(|(_, from)| source.contains(from));
-                pending.extend(incomings.map(|(value, _)| value.into_int_value()));
-            }
-            Some(_) => {}
-            None if number.is_undef() => {}
-            None => ways.push(block.case_for(number)?),
+    let numbers = numbers(switch.int_operand(0)?, source, &mut HashSet::new())?;
+    numbers.into_iter().map(|it| block.case_for(it)).collect()
+}
+
+/// The constants that a value can be, if phis alone decide that.
+fn numbers(
+    value: Int,
+    source: &HashSet<Block>,
+    seen: &mut HashSet<Instruction>,
+) -> Option<Vec<Int>> {
+    let Some(phi) = value.as_instruction() else {
+        return Some(Vec::from_iter((!value.is_undef()).then_some(value)));
+    };
+    let mut found = Vec::new();
+    if !seen.insert(phi) {
+        return Some(found);
+    }
+    for (incoming, from) in PhiValue::try_from(phi).ok()?.get_incomings() {
+        let incoming = incoming.into_int_value();
+        if source.contains(&from) {
+            // An inner clean-up passes on only the numbers that it does not deal with itself.
+            let is_chosen = from.terminator().int_operand(0) == Some(incoming);
+            let comes_here = |&it: &Int| !is_chosen || from.case_for(it) == Some(phi.block());
+            found.extend(
+                numbers(incoming, source, seen)?
+                    .into_iter()
+                    .filter(comes_here),
+            );
         }
     }
-    Some(ways)
+    Some(found)
 }

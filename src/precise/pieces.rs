@@ -172,7 +172,7 @@ fn code_after_call(instruction: Instruction) -> Option<Instruction> {
 /// The entry also sets up variables and flags, with the locations of their declarations.
 fn tells_where_control_is(instruction: Instruction, is_in_entry: bool) -> bool {
     match instruction.get_opcode() {
-        Opcode::Alloca | Opcode::Phi => false,
+        Opcode::Alloca | Opcode::Phi | Opcode::Unreachable => false,
         Opcode::Load => true,
         _ if instruction.is_call() => !instruction.is_annotation(),
         _ => !is_in_entry || instruction.is_terminator(),

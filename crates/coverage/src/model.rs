@@ -12,6 +12,9 @@ pub struct Coverage {
     pub mismatches: Vec<Mismatch>,
     /// Whether some function that ran was built without the plugin's option `precise`.
     pub has_imprecise_functions: bool,
+    /// The symbols of the functions that were left abruptly, but whose lines debug information does not tell
+    /// apart. Each of their regions is corrected as a whole.
+    pub with_uncertain_lines: Vec<String>,
     /// The symbols of those in which a derived count was negative, and is shown as 0.
     pub with_negative_counts: Vec<String>,
     /// The symbols of the functions that were compiled in several ways, as under different macros, and

@@ -1,7 +1,8 @@
 // A coroutine that is destroyed while it is suspended has not run its later lines.
 //
 // RUN: %precise_clang --driver-mode=g++ -std=c++20 -O0 %s %runtime -o %t && %lines %t | FileCheck %s
-// RUN: %precise_clang --driver-mode=g++ -std=c++20 -O2 %s %runtime -o %t && %lines %t | FileCheck %s
+// RUN: %precise_clang --driver-mode=g++ -std=c++20 -O2 %s %runtime -o %t && %lines %t 2> %t.said | FileCheck %s
+// RUN: FileCheck %s --check-prefix=SAID < %t.said
 #include <coroutine>
 
 struct Task {
@@ -41,7 +42,25 @@ Task endless() {
   }
 }
 
+Task counted() {
+  for (int i = 0; i < 5; i++) {
+    co_await std::suspend_always{}; // CHECK: DA:[[@LINE]],4{{$}}
+  }
+  step = 5;                         // CHECK: DA:[[@LINE]],0{{$}}
+}
+
+// SAID: uncertain: counted(), endless(), steps(){{$}}
+Task finishes() {
+  Local local;
+  co_await std::suspend_always{};
+}
+
 int main() {
+  Task early = counted(), whole = finishes();
+  for (int i = 0; i < 4; i++)
+    early.handle.resume();
+  whole.handle.resume(), whole.handle.resume();
+  early.handle.destroy(), whole.handle.destroy();
   Task generator = endless();
   for (int resumes = 0; resumes < 4; resumes++) {
     Task task = steps();

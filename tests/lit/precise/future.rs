@@ -30,7 +30,24 @@ fn next(request: u32) -> Option<u32> {
     Some(request)
 }
 
+fn fail(_: &str, _: [u8; 2]) {
+    panic!();
+}
+
+fn constant<const B: bool>() {
+    fail(
+        r#"5" \"#,
+        [0; 2], // CHECK: DA:[[@LINE]],1{{$}}
+    );
+    if B {
+        black_box("a)"); // CHECK: DA:[[@LINE]],0{{$}}
+    } else {
+        black_box(2); // CHECK: DA:[[@LINE]],0{{$}}
+    }
+}
+
 fn main() {
+    let _ = std::panic::catch_unwind(constant::<true>);
     let mut request = 0;
     while let Some(polls) = next(request) {
         let mut future = Box::pin(steps()); // CHECK: DA:[[@LINE]],4{{$}}

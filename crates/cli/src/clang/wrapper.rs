@@ -168,6 +168,7 @@ impl Wrapper {
         if self.precise && !invocation.has_debug_information() {
             last.push("-gline-tables-only".into());
         }
+        last.extend(self.precise.then(|| "-gcolumn-info".into()));
         let end = arguments
             .iter()
             .position(|word| word == "--")

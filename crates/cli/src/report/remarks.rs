@@ -93,6 +93,14 @@ impl Remarks {
                 some_of(uncertain)
             ));
         }
+        if !coverage.with_uncertain_lines.is_empty() {
+            let names = coverage.with_uncertain_lines.iter().map(|it| readable(it));
+            self.note(format!(
+                "lines after a call that did not return may still show as run, since a macro, #line or \
+                 nodebug hides them, in {}",
+                some_of(BTreeSet::from_iter(names))
+            ));
+        }
         if !coverage.with_negative_counts.is_empty() {
             let names: BTreeSet<_> = coverage
                 .with_negative_counts

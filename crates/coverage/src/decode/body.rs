@@ -70,7 +70,7 @@ pub(crate) struct BranchRegion {
     pub counts: [Term; 2],
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Term {
     Zero,
     Counter(u32),

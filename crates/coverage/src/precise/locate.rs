@@ -45,6 +45,8 @@ struct Class {
 
 pub(super) struct Locator<'a> {
     pub flow: Flow<'a>,
+    /// Whether any of its instructions have places among its lines. If not, a region has one count.
+    pub has_anchors: bool,
     /// What the mapping makes of these pieces' counts.
     pub mapped: Evaluated<'a>,
     region_classes: Evaluated<'a>,
@@ -54,6 +56,8 @@ pub(super) struct Locator<'a> {
     /// By the index of the outermost region.
     groups: HashMap<usize, Group>,
     group_of: HashMap<usize, usize>,
+    /// The first region that has each count in the mapping.
+    first_users: HashMap<Term, usize>,
     /// The regions that lie in another.
     nested: HashSet<usize>,
     /// For each piece, the one of its class that runs just before it, and the place of its last anchor.
@@ -76,6 +80,8 @@ impl<'a> Locator<'a> {
         let anchors_of = |piece| places(piece).map(move |place| Anchor { place, piece });
         let mut anchors = Vec::from_iter((0..table.pieces.len()).flat_map(anchors_of));
 
+        // All of a macro's pieces have one place.
+        let first_at = HashMap::from_iter(anchors.iter().rev().map(|it| (it.place, it.piece)));
         let (mut losses, mut breaks) = (Vec::new(), HashMap::default());
         for it in &flow.breaks {
             let mut place = if it.is_at_start {
@@ -88,10 +94,14 @@ impl<'a> Locator<'a> {
                 let closing =
                     (text.zip(place)).and_then(|(text, call)| text.end_of_call(call, end.line));
                 if let Some(closing) = closing.filter(|_| table.successors(it.piece).len() < 2) {
-                    anchors.push(Anchor {
+                    let pieces = place
+                        .map(|call| first_at[&call])
+                        .into_iter()
+                        .chain([it.piece]);
+                    anchors.extend(pieces.map(|piece| Anchor {
                         place: closing,
-                        piece: it.piece,
-                    });
+                        piece,
+                    }));
                     place = Some(closing);
                 }
                 breaks.insert(it.piece, (place, it.lost));
@@ -125,11 +135,16 @@ impl<'a> Locator<'a> {
             classes.entry(class).or_default().branch = Some((from, to));
         }
         let arbitrary = Vec::from_iter((0..of_piece.len()).map(arbitrary_count));
+        let regions = body.files[0].regions().rev();
+        let regions = regions.filter(|&it| body.regions[it].kind == RegionKind::Code);
+        let first_users = regions.map(|it| (body.regions[it].count, it)).collect();
         let mut locator = Self {
             mapped: Evaluated::new(body, Some(&flow.function_counters(body))),
             region_classes: Evaluated::new(body, Some(&counters_of(table, body, &of_piece))),
             possible: Evaluated::new(body, Some(&counters_of(table, body, &arbitrary))),
             flow,
+            has_anchors: !anchors.is_empty(),
+            first_users,
             classes,
             groups: HashMap::default(),
             group_of: HashMap::default(),
@@ -213,6 +228,9 @@ impl<'a> Locator<'a> {
         if self.possible.value(region.count) == 0 {
             return 0;
         }
+        if (index, line) == (0, region.start.line) {
+            return self.flow.counts[0];
+        }
         // The space before a statement goes with it.
         if region.kind == RegionKind::Gap
             && let Some(&next) = self.starting_at.get(&region.end)
@@ -230,6 +248,12 @@ impl<'a> Locator<'a> {
         let Some(group) =
             (outermost.and_then(|it| self.groups.get(it))).filter(|it| !it.anchors.is_empty())
         else {
+            // Code in a macro's arguments has no places of its own, but a counter is as good as one.
+            let starts_counter = matches!(region.count, Term::Counter(_))
+                && self.first_users.get(&region.count) == Some(&index);
+            if !is_alone && starts_counter && line == region.start.line {
+                return self.mapped.value(region.count);
+            }
             let by_class = self.count_by_class(region.count, place, count_at);
             return by_class.unwrap_or_else(|| self.mapped.value(region.count));
         };
@@ -287,7 +311,15 @@ impl<'a> Locator<'a> {
         count_at: impl Fn(usize) -> i64,
     ) -> Option<i64> {
         let (counts, number) = (&self.flow.counts, self.region_classes.value(term));
-        let class = self.classes.get(&number)?;
+        let Some(class) = self.classes.get(&number) else {
+            // rustc keeps the region of a branch that a constant rules out.
+            return (number == 0).then_some(0);
+        };
+        if !self.has_anchors
+            && let Some(&first) = class.pieces.first()
+        {
+            return Some(counts[first]);
+        }
         let next = class.anchors.partition_point(|anchor| anchor.place < place);
         if let Some(anchor) = class.anchors.get(next) {
             return Some(count_at(anchor.piece));

@@ -81,6 +81,11 @@ impl<'a> Correction<'a> {
         self.add_up(0, |locator| locator.flow.counts[0])
     }
 
+    /// Whether the lines of one region can be told apart.
+    pub fn knows_lines(&self) -> bool {
+        self.locators.iter().all(|it| it.has_anchors)
+    }
+
     /// How often control came to a line of a region in a virtual file.
     pub fn count(&self, file: u32, region: usize, line: u32) -> u64 {
         if file == 0 {

@@ -38,47 +38,79 @@ impl Texts {
 }
 
 impl Text {
-    /// The closing parenthesis of what looks like a call, a macro's use or a `throw` at this place, if that is
-    /// on a later line, up to `last_line`. A block among the arguments is no part of it.
+    /// The closing bracket of what looks like a call, a macro's use or a `throw` at this place, up to
+    /// `last_line`. Statements among the arguments are no part of it.
     pub(super) fn end_of_call(&self, call: Position, last_line: u32) -> Option<Position> {
         let start = self.line_starts.get(call.line.checked_sub(1)? as usize)?
             + call.column.checked_sub(1)? as usize;
         let end = self.line_starts.get(last_line as usize).copied();
         let text = self.bytes.get(start..end.unwrap_or(self.bytes.len()))?;
-        let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_:<>! \t\r\n".contains(byte);
-        let mut at = text.iter().position(|byte| !is_in_name(byte))?;
-        if text[at] != b'(' || matches!(text[0], b'<' | b'>' | b':' | b'!') {
-            return None;
-        }
-        let mut depth = 0;
-        loop {
-            let past = |skipped: usize, closing: &[u8]| {
-                Some(
-                    skipped
-                        + memchr::memmem::find(text.get(at + skipped..)?, closing)?
-                        + closing.len(),
-                )
-            };
-            at += match *text.get(at..)? {
-                [b'{', ..] => break,
-                [b')', ..] if depth == 1 => break,
-                [bracket @ (b'(' | b')'), ..] => {
-                    depth += if bracket == b'(' { 1 } else { -1 };
-                    1
-                }
-                [b'/', b'/', ..] => past(2, b"\n")?,
-                [b'/', b'*', ..] => past(2, b"*/")?,
-                [b'\'', b'\\', ..] => past(3, b"'")?,
-                [b'\'', _, b'\'', ..] => 3,
-                [b'"', ..] => string_length(&text[at..])?,
-                _ => 1,
-            };
-        }
-        let line = self.line_starts.partition_point(|&it| it <= start + at);
-        (line > call.line as usize).then(|| Position {
+        let at = start + end_of_arguments(text, start_of_arguments(text)?)?;
+        let line = self.line_starts.partition_point(|&it| it <= at);
+        Some(Position {
             line: line as u32,
-            column: (start + at - self.line_starts[line - 1] + 1) as u32,
+            column: (at - self.line_starts[line - 1] + 1) as u32,
         })
+    }
+}
+
+/// The opening bracket after a name, which may have a path and template arguments.
+fn start_of_arguments(text: &[u8]) -> Option<usize> {
+    let mut angles = 0;
+    for (at, &byte) in text.iter().enumerate() {
+        match byte {
+            b'(' => return Some(at),
+            // A block's brace has a space before it, and a constructor's has none.
+            b'{' if at > 0 && !text[at - 1].is_ascii_whitespace() => return Some(at),
+            b'<' if at > 0 => angles += 1,
+            b'>' if at > 0 => angles -= 1,
+            b',' | b'*' | b'&' if angles > 0 => {}
+            b':' | b'!' if at > 0 => {}
+            _ if byte == b'_' || byte.is_ascii_alphanumeric() || byte.is_ascii_whitespace() => {}
+            _ => break,
+        }
+    }
+    None
+}
+
+fn end_of_arguments(text: &[u8], mut at: usize) -> Option<usize> {
+    let mut open = Vec::new();
+    loop {
+        let past = |skipped: usize, closing: &[u8]| {
+            let length = memchr::memmem::find(text.get(at + skipped..)?, closing)?;
+            Some(skipped + length + closing.len())
+        };
+        at += match *text.get(at..)? {
+            [b'(' | b'[' | b'{', ..] => {
+                open.push(at);
+                1
+            }
+            [b')' | b']' | b'}', ref rest @ ..] => {
+                open.pop();
+                // In `(*f)(x)`, the arguments are still to come.
+                if open.is_empty() && !rest.starts_with(b"(") {
+                    return Some(at);
+                }
+                1
+            }
+            [b';', ..] if text[*open.last()?] != b'[' => {
+                return open.into_iter().find(|&it| text[it] == b'{');
+            }
+            [b'/', b'/', ..] => past(2, b"\n")?,
+            [b'/', b'*', ..] => past(2, b"*/")?,
+            [b'\'', b'\\', ..] => past(3, b"'")?,
+            [b'\'', _, b'\'', ..] => 3,
+            [b'R', b'"', ref rest @ ..] => {
+                let delimiter = &rest[..memchr::memchr(b'(', rest)?];
+                past(2, &[b")", delimiter, b"\""].concat())?
+            }
+            [b'r', ref rest @ ..] if rest.iter().find(|&&it| it != b'#') == Some(&b'"') => {
+                let hashes = &rest[..memchr::memchr(b'"', rest)?];
+                past(hashes.len() + 2, &[b"\"", hashes].concat())?
+            }
+            [b'"', ..] => string_length(&text[at..])?,
+            _ => 1,
+        };
     }
 }
 

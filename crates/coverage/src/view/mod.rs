@@ -58,7 +58,11 @@ pub(crate) fn coverage(mapping: &Mapping, matches: &Matches, selection: &Selecti
         }
         if is_needed {
             let counts = Evaluated::of(mapping, record, shown.counters.as_deref());
-            if is_selected(mapping.files(record)[0].0 as usize) && !counts.is_uncertain() {
+            let is_shown = is_selected(mapping.files(record)[0].0 as usize);
+            if let Some(correction) = &counts.correction {
+                let is_vague = is_shown && !correction.knows_lines();
+                (coverage.with_uncertain_lines).extend(is_vague.then(|| mapping.name(record)));
+            } else if is_shown {
                 coverage.has_imprecise_functions |=
                     counts.calls() > 0 && !mapping.tables.has_any(record);
                 if counts.has_negative_count() {

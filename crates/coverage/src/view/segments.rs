@@ -109,7 +109,8 @@ impl Flattener {
             let counts = indexes[&region.extent()]
                 .iter()
                 .map(|&it| correction.count(file, it, line));
-            counts.fold(0, u64::saturating_add)
+            // A system header's macro can leave several of one extent, which are the same code.
+            counts.max().unwrap_or(0)
         });
     }
 
