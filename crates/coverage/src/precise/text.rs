@@ -59,12 +59,12 @@ fn start_of_arguments(text: &[u8]) -> Option<usize> {
     let mut angles = 0;
     for (at, &byte) in text.iter().enumerate() {
         match byte {
-            b'(' => return Some(at),
+            b'(' if angles <= 0 => return Some(at),
             // A block's brace has a space before it, and a constructor's has none.
             b'{' if at > 0 && !text[at - 1].is_ascii_whitespace() => return Some(at),
             b'<' if at > 0 => angles += 1,
             b'>' if at > 0 => angles -= 1,
-            b',' | b'*' | b'&' if angles > 0 => {}
+            b',' | b'*' | b'&' | b'(' | b')' if angles > 0 => {}
             b':' | b'!' if at > 0 => {}
             _ if byte == b'_' || byte.is_ascii_alphanumeric() || byte.is_ascii_whitespace() => {}
             _ => break,
