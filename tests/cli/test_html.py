@@ -328,7 +328,7 @@ def test_changed_lines_and_notes(browser, project):
     Path("a.c").write_text(text % "  n = n ? 3 : 4;\n")
     run("instrlower", "cov", "--html=out", "--diff=HEAD", "--", "sh", "-c", '"$CC" a.c && ./a.out')
     with visit(browser, project / "out/index.html") as page:
-        expect(page.get_by_role("note")).to_contain_text("ended abruptly")
+        expect(page.get_by_role("note").first).to_contain_text("ended abruptly")
         open_file(page, "a.c")
         expect(page.locator(".scope")).to_contain_text("changed since HEAD")
         expect(page.locator("#source code")).to_have_count(6)

@@ -22,13 +22,13 @@ const LONGEST_ARGUMENT: usize = 128 * 1024 - 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
-    /// For ctest -R "$(...)"
+    /// The argument of ctest -R
     Ctest,
-    /// For cargo nextest run -E "$(...)"
+    /// The argument of cargo nextest run -E
     Nextest,
-    /// For --gtest_filter="$(...)"
+    /// The value of --gtest_filter
     Gtest,
-    /// For cargo test -- $(...)
+    /// The words after cargo test --
     Cargo,
 }
 
