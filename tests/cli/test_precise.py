@@ -79,3 +79,11 @@ def test_cargo_builds_again_with_the_option(release):
     assert lines()["src/lib.rs"][10] == 1
     cov("cargo test --release --lib", "--precise")
     assert [lines()["src/lib.rs"][line] for line in (2, 3, 8, 9, 10)] == [2, 1, 1, 1, 0]
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_calls_later_lines_are_found_with_any_line_ends(end):
+    rows = ["#include <unistd.h>", "int main(void) {", "_exit(", "0 // )", ");", "return 1; }"]
+    Path("main.c").write_bytes(end.join(rows).encode())
+    cov("$CC main.c && ./a.out", "--precise")
+    assert lines()["main.c"] == {2: 1, 3: 1, 4: 1, 5: 1, 6: 0}

@@ -27,7 +27,15 @@ impl Texts {
     pub(super) fn get(&self, source: &Path) -> Option<Arc<Text>> {
         let read = || {
             let path = self.copies.get(source).map_or(source, PathBuf::as_path);
-            let bytes = path.is_file().then(|| fs::read(path).ok())??;
+            let mut bytes = path.is_file().then(|| fs::read(path).ok())??;
+            // For clang, unlike rustc, a CR alone ends a line.
+            if source.extension().is_none_or(|it| it != "rs") {
+                for at in Vec::from_iter(memchr::memchr_iter(b'\r', &bytes)) {
+                    if bytes.get(at + 1) != Some(&b'\n') {
+                        bytes[at] = b'\n';
+                    }
+                }
+            }
             let starts = memchr::memchr_iter(b'\n', &bytes).map(|end| end + 1);
             let line_starts = [0].into_iter().chain(starts).collect();
             Some(Arc::new(Text { bytes, line_starts }))
