@@ -127,6 +127,8 @@ class Benchmark:
         sound = []
         for name, trial in trials.items():
             oracle = trials.get(trial.variant.oracle if threads == 1 else "atomic")
+            if trial.variant.lines and workload.program != "rust":
+                oracle = trials.get("builtin")
             if oracle and (threads == 1 or name in _THREADED_VARIANTS):
                 with self._attempt(f"{workload.name}.{name} on {threads} threads"):
                     counts.check(trial, oracle, threads, self._results)

@@ -199,13 +199,13 @@ class Builder:
         if f"LLVM version: {RELEASE}." not in rustc:
             raise BenchmarkError(f"the Rust workload needs a rustc that is built on LLVM {RELEASE}")
         flags = ["-Cinstrument-coverage"] if variant.writes_profile else []
-        if variant.name == "builtin":
+        if variant.name.startswith("builtin"):
             flags.append(f"-Zllvm-plugins={self._plain_builtin_plugin()}")
         if variant.options is not None:
             flags.append(f"-Zllvm-plugins={self._artifact(self._plugin)}")
         if variant.needs_runtime:
             flags.append(f"-Clink-arg={self._artifact(self._runtime)}")
-        if variant.precise:
+        if variant.lines:
             flags += ["-Zinline-mir=no", "-Ccollapse-macro-debuginfo=yes"]
             # The dev profile has more than that already.
             flags += ["-Cdebuginfo=line-tables-only"] * recipe.optimised

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 _COVERAGE = ("-fprofile-instr-generate", "-fcoverage-mapping")
+_LINES = "-gline-tables-only"
 _PGO = "-fprofile-generate"
 
 
@@ -29,7 +30,12 @@ class Variant:
     @property
     def oracle(self) -> str:
         """The variant whose counts this one must match with one thread."""
-        return "pgo-exact" if self.pgo else "builtin"
+        return "pgo-exact" if self.pgo else "builtin-lines" if self.lines else "builtin"
+
+    @property
+    def lines(self) -> bool:
+        """It is compiled with the flags that option `precise` needs."""
+        return _LINES in self.flags
 
     @property
     def writes_profile(self) -> bool:
@@ -65,9 +71,9 @@ VARIANTS = {
         Variant("threads", _COVERAGE, "threads", _CONTINUOUS, exact_with_threads=True),
         Variant("share", _COVERAGE, "share", exact_with_threads=True),
         # As `instrlower cov --precise` builds.
-        Variant(
-            "precise", (*_COVERAGE, "-gline-tables-only"), "share,precise", exact_with_threads=True
-        ),
+        Variant("precise", (*_COVERAGE, _LINES), "share,precise", exact_with_threads=True),
+        # Under rustc those flags change functions' hashes and counters.
+        Variant("builtin-lines", (*_COVERAGE, _LINES)),
         # None of these runs with %c, after which llvm-profdata would miss the value profiles.
         Variant("pgo-builtin", (_PGO,), exact=False),
         Variant("pgo-continuous", (_PGO, "-fprofile-continuous"), exact=False),
