@@ -53,31 +53,46 @@ impl Body<'_> {
         indexes.map(|it| self.code.bytes[it]).collect()
     }
 
-    /// In Rust, what is seen outside the body: each `impl` that has a constant or a type, and all from the
-    /// first export on. A method's own code is a function that tests enter.
-    fn outer_items(&self) -> Vec<&[u8]> {
+    /// In Rust, what is seen outside the body: each `impl`, and all from the first export on.
+    fn outer_items(&self) -> Vec<Vec<u8>> {
         let (text, base) = (self.text(), self.indexes.start);
-        let item = |(start, word): (usize, &[u8])| match word {
-            b"macro_export" | b"no_mangle" | b"export_name" => Some(base + start..self.indexes.end),
-            b"impl"
-                if !matches!(
-                    text[..start].trim_ascii_end().last(),
-                    Some(b':' | b'>' | b'&' | b'<')
-                ) =>
-            {
-                let open = start + text[start..].iter().position(|&byte| byte == b'{')?;
-                let close = self.code.partner(base + open)? - base;
-                let is_declaration = |(_, word): (usize, &[u8])| matches!(word, b"const" | b"type");
-                words(text.get(open..close)?)
-                    .any(is_declaration)
-                    .then_some(base + start..base + close)
+        let item = |(start, word): (usize, &[u8])| {
+            let is_type = matches!(
+                text[..start].trim_ascii_end().last(),
+                Some(b':' | b'>' | b'&' | b'<')
+            );
+            match word {
+                b"macro_export" | b"no_mangle" | b"export_name" => {
+                    Some(self.code.bytes[base + start..self.indexes.end].to_vec())
+                }
+                b"impl" if !is_type => {
+                    let open = start + text[start..].iter().position(|&byte| byte == b'{')?;
+                    Some(self.outline(base + start, base + open))
+                }
+                _ => None,
             }
-            _ => None,
         };
-        words(&text)
-            .filter_map(item)
-            .map(|it| &self.code.bytes[it])
-            .collect()
+        words(&text).filter_map(item).collect()
+    }
+
+    /// An `impl` without its methods' code, which tests enter. If it has a constant or a type, all of it.
+    fn outline(&self, start: usize, open: usize) -> Vec<u8> {
+        let (code, close) = (
+            self.code,
+            self.code.partner(open).unwrap_or(self.indexes.end),
+        );
+        let has_declarations = words(&code.only(Class::Plain, start..close))
+            .any(|(_, word)| matches!(word, b"const" | b"type"));
+        let (mut outline, mut at) = (Vec::new(), start);
+        while at < close {
+            outline.push(code.bytes[at]);
+            let is_code = at > open && code.plain(at) == Some(b'{') && !has_declarations;
+            at = is_code
+                .then(|| code.partner(at))
+                .flatten()
+                .unwrap_or(at + 1);
+        }
+        outline
     }
 }
 

@@ -66,7 +66,7 @@ const RUST: &str = "/// Adds.
 }
 #[derive(«Odd»)]
 «struct S { a: u8 }»
-«fn local() { struct L; impl Drop for L {} five() }»
+«fn local() { struct L; impl Drop for L { fn drop(&mut self) { eight() } } five() }»
 «fn leaky() { struct L; fn f(x: impl T) {} seven(); impl T for S { const N: u8 = 6; } }»
 ";
 
@@ -156,6 +156,8 @@ fn rusts_bodies_are_found_from_their_signatures() {
         ("x[0]", "x[1]", Ok(vec![0])),
         ("tick(); }", "tick(); break }\n    exit(0)", Ok(vec![2])),
         ("five", "six", Ok(vec![5])),
+        ("eight", "six", Ok(vec![5])),
+        ("five()", "impl S { fn len() {} }", at(11, Cause::Item)),
         ("seven", "six", Ok(vec![6])),
         ("#[derive", "//////\n#[derive", Ok(vec![])),
         ("[u8; 2]", "[u8; 3]", at(2, Cause::OutsideBodies)),
