@@ -6,7 +6,7 @@
 
 use std::cmp::Reverse;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::classes::{Classes, arbitrary_count};
 use super::flow::{Flow, counters_of};
@@ -58,14 +58,14 @@ pub(super) struct Locator<'a> {
     group_of: HashMap<usize, usize>,
     /// The first region that has each count in the mapping.
     first_users: HashMap<Term, usize>,
-    /// The regions that lie in another.
-    nested: HashSet<usize>,
+    /// The region around each that lies in another.
+    parents: HashMap<usize, usize>,
     /// For each piece, the one of its class that runs just before it, and the place of its last anchor.
     order: Vec<(Option<usize>, Option<Position>)>,
     /// The outermost region of code that starts at each place.
     starting_at: HashMap<Position, usize>,
-    /// The place of each break that has one, in order, with all that was lost before it.
-    losses: Vec<(Position, i64)>,
+    /// Each break that has a place, in order, with what was lost there.
+    losses: Vec<(Anchor, i64)>,
     /// The break at a piece's end.
     breaks: HashMap<usize, (Option<Position>, i64)>,
 }
@@ -106,15 +106,18 @@ impl<'a> Locator<'a> {
                 }
                 breaks.insert(it.piece, (place, it.lost));
             }
-            losses.extend(place.map(|place| (place, it.lost)));
+            losses.extend(place.map(|place| {
+                (
+                    Anchor {
+                        place,
+                        piece: it.piece,
+                    },
+                    it.lost,
+                )
+            }));
         }
         anchors.sort_unstable();
         losses.sort_unstable();
-        let mut sum = 0_i64;
-        for (_, lost) in &mut losses {
-            sum = sum.wrapping_add(*lost);
-            *lost = sum;
-        }
 
         let Classes { of_piece, branches } = Classes::of(table);
         let mut classes = HashMap::<i64, Class>::default();
@@ -148,7 +151,7 @@ impl<'a> Locator<'a> {
             classes,
             groups: HashMap::default(),
             group_of: HashMap::default(),
-            nested: HashSet::default(),
+            parents: HashMap::default(),
             order,
             starting_at: HashMap::default(),
             losses,
@@ -182,7 +185,7 @@ impl<'a> Locator<'a> {
                 self.group_of
                     .insert(region, parent.map_or(region, |it| self.group_of[it]));
                 self.starting_at.entry(start).or_insert(region);
-                self.nested.extend(open.last().map(|_| region));
+                self.parents.extend(open.last().map(|&it| (region, it)));
                 open.push(region);
             }
             let Some(&anchor) = anchor else { break };
@@ -201,13 +204,15 @@ impl<'a> Locator<'a> {
     /// A loop's jump back and a clean-up have places in regions that they are no part of.
     fn tidy_groups(&mut self, of_piece: &[i64]) {
         for (&region, group) in &mut self.groups {
-            let class = (self.region_classes).value(self.mapped.body.regions[region].count);
+            let region = &self.mapped.body.regions[region];
+            let class = self.region_classes.value(region.count);
             let mut classes = group.anchors.iter().map(|anchor| of_piece[anchor.piece]);
+            // Such a region's class may be that of the piece before a clean-up.
+            let starts_with_code = region.start.line < region.end.line
+                && (group.anchors.first()).is_some_and(|it| it.place.line == region.start.line);
             let has_pieces = class != 0
-                && self
-                    .classes
-                    .get(&class)
-                    .is_some_and(|it| it.pieces.len() == 1);
+                && !starts_with_code
+                && (self.classes.get(&class)).is_some_and(|it| it.pieces.len() == 1);
             if has_pieces || classes.any(|it| it == class) {
                 group.anchors.retain(|it| of_piece[it.piece] == class);
             } else if let Some(first) = group.anchors.iter().map(|it| it.piece).min() {
@@ -240,7 +245,7 @@ impl<'a> Locator<'a> {
         let place = region.start.max(Position { line, column: 1 });
         let outermost = self.group_of.get(&index);
         // rustc's regions do not nest, and it gives a call and each of its arguments their own.
-        let is_alone = outermost.is_none_or(|it| !self.nested.contains(it));
+        let is_alone = outermost.is_none_or(|it| !self.parents.contains_key(it));
         let count_at = |piece| match is_alone {
             true => self.flow.counts[self.first_to_pass(piece, place)],
             false => self.flow.counts[piece],
@@ -251,14 +256,21 @@ impl<'a> Locator<'a> {
             // Code in a macro's arguments has no places of its own, but a counter is as good as one.
             let starts_counter = matches!(region.count, Term::Counter(_))
                 && self.first_users.get(&region.count) == Some(&index);
-            if !is_alone && starts_counter && line == region.start.line {
+            let class = self.classes.get(&self.region_classes.value(region.count));
+            let last = class.and_then(|it| it.anchors.last());
+            let is_past_anchors = last.is_none_or(|it| it.place < place);
+            if !is_alone && starts_counter && line == region.start.line && is_past_anchors {
                 return self.mapped.value(region.count);
             }
             let by_class = self.count_by_class(region.count, place, count_at);
-            return by_class.unwrap_or_else(|| self.mapped.value(region.count));
+            return by_class.unwrap_or_else(|| match self.parents.get(&index) {
+                Some(&parent) if self.count(parent, region.start.line) <= 0 => 0,
+                _ => self.mapped.value(region.count),
+            });
         };
         let next = group.anchors.partition_point(|anchor| anchor.place < place);
-        let is_next_inside = (group.anchors.get(next)).is_some_and(|it| it.place <= region.end);
+        let end = outermost.map_or(region.end, |&it| regions[it].end);
+        let is_next_inside = (group.anchors.get(next)).is_some_and(|it| it.place <= end);
         match next.checked_sub(1).filter(|_| !is_next_inside) {
             Some(last) => {
                 // Code of its class may follow in other regions, as after a `try`.
@@ -294,11 +306,11 @@ impl<'a> Locator<'a> {
 
     /// What is left at `place` of the runs of a piece that has come as far as `reached`.
     fn count_after(&self, piece: usize, reached: Position, place: Position) -> i64 {
-        let lost_before = |place| match self.losses.partition_point(|&(at, _)| at < place) {
-            0 => 0,
-            next => self.losses[next - 1].1,
-        };
-        let in_between = lost_before(place).wrapping_sub(lost_before(just_after(reached)));
+        // In `f(a && g())`, `g` lies after the piece that `f` returns to, but has run before it.
+        let later = &self.losses[self.losses.partition_point(|(at, _)| at.place <= reached)..];
+        let in_between = (later.iter().take_while(|(at, _)| at.place < place))
+            .filter(|(at, _)| at.piece >= piece)
+            .fold(0_i64, |sum, &(_, lost)| sum.wrapping_add(lost));
         let own = (self.breaks.get(&piece)).filter(|(at, _)| at.is_none_or(|at| at <= reached));
         let lost = in_between.wrapping_add(own.map_or(0, |&(_, lost)| lost));
         self.flow.counts[piece].wrapping_sub(lost)
@@ -336,11 +348,6 @@ impl<'a> Locator<'a> {
             Some(left.min(counts[to]))
         })
     }
-}
-
-fn just_after(place: Position) -> Position {
-    let column = place.column.saturating_add(1);
-    Position { column, ..place }
 }
 
 /// The result so far, after each item.

@@ -144,7 +144,9 @@ class Program:
         value = (
             f"if {condition} {{ 1 }} else {{ 2 }}" if self.is_rust else f"( {condition} ) ? 1 : 2"
         )
-        self.add(place.depth, f'@{self.tally()} call({value}, "", 0);')
+        # After a fork in the condition, the line's later regions have higher counts than its start.
+        here = self.tally()
+        self.add(place.depth, f'@{here} call({value}, "", 0);', exactly=[], at_most=[here])
 
     def declaration(self, place):
         name = f"v{self.tally()}"
