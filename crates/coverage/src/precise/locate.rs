@@ -269,7 +269,11 @@ impl<'a> Locator<'a> {
             });
         };
         let next = group.anchors.partition_point(|anchor| anchor.place < place);
-        let end = outermost.map_or(region.end, |&it| regions[it].end);
+        // One that has had no anchor yet, such as a constant argument's, goes with the region around it.
+        let has_begun = group.anchors[..next]
+            .last()
+            .is_some_and(|it| it.place >= region.start);
+        let end = (outermost.filter(|_| !has_begun)).map_or(region.end, |&it| regions[it].end);
         let is_next_inside = (group.anchors.get(next)).is_some_and(|it| it.place <= end);
         match next.checked_sub(1).filter(|_| !is_next_inside) {
             Some(last) => {
