@@ -1,4 +1,4 @@
-"""Compares instrlower with LLVM's own lowering and with gcc. docs/benchmarks.md has the method."""
+"""Compares instrlower with LLVM and with gcc. docs/benchmark-method.md has the method."""
 
 import argparse
 import os

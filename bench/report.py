@@ -13,15 +13,7 @@ import store
 from process import BenchmarkError
 from results import Ratio, Results, mean
 from scaling import LARGE, SMALL
-from targets import (
-    Target,
-    heap_targets,
-    per_test_targets,
-    precise_targets,
-    report_targets,
-    store_targets,
-    targets,
-)
+from targets import Target, targets
 from variants import VARIANTS
 from workloads import (
     AT_O0,
@@ -32,6 +24,7 @@ from workloads import (
     OPTIMISED,
     PRECISE_WORKLOADS,
     REAL,
+    REAL_DEBUG,
     THINLTO_LOOPS,
 )
 
@@ -51,8 +44,10 @@ _OPTIMISED_ROWS = {
     **_each(THINLTO_LOOPS),
     "mean under ThinLTO": THINLTO_LOOPS,
 }
-_DEBUG_ROWS = {**_each(AT_O0), "mean at -O0": AT_O0, **_each(DEBUG)}
-_COUNTING = [name for name, v in VARIANTS.items() if v.baseline != name and not v.pgo]
+_DEBUG_ROWS = {**_each(AT_O0), "mean at -O0": AT_O0, **_each(["rust-dev"])}
+# IR PGO and `precise` have tables of their own.
+_COVERAGE = [name for name, v in VARIANTS.items() if not (v.pgo or v.lines)]
+_COUNTING = [name for name in _COVERAGE if VARIANTS[name].baseline != name]
 
 Column = Callable[[tuple[str, ...]], str]
 
@@ -102,10 +97,6 @@ def _speed(r: Results) -> Iterator[str]:
         columns = {name: _means(r.slowdown(name, metric), digits) for name in _COUNTING}
         columns = {"none": _values(r.raw(metric, "none"), scale, form), **columns}
         yield from _table(f"{r.unit} over uninstrumented, {title}", columns, rows)
-    columns = {name: _means(r.over_executable(name), digits) for name in _COUNTING}
-    yield from _table(
-        "Slowdown in a shared library, over the executable's", columns, _each(LIBRARIES)
-    )
     pgo = {name: _means(r.slowdown(name), digits) for name, v in VARIANTS.items() if v.pgo}
     yield from _table(f"{r.unit} over uninstrumented, IR PGO", pgo)
     lost = {name: _values(r.raw("lost", name), 1, "{:.1%}") for name in _COUNTING}
@@ -117,27 +108,48 @@ def _speed(r: Results) -> Iterator[str]:
 
 
 def _costs(r: Results) -> Iterator[str]:
+    others = [name for name in _COVERAGE if name != "builtin" and not VARIANTS[name].gcc]
     for metric, title, scale, form in (
         ("compile_time", "Compile time", 1, "{:.1f} s"),
-        ("compile_memory", "Peak compiler memory", 2**-20, "{:.0f} MiB"),
         ("text", "Text size, without our runtime,", 2**-10, "{:.0f} KiB"),
-        ("binary", "Binary size", 2**-10, "{:.0f} KiB"),
-        ("profile", "Profile size", 2**-10, "{:.0f} KiB"),
     ):
-        others = [n for n, v in VARIANTS.items() if n != "builtin" and not (v.gcc or v.pgo)]
         columns = {name: _means(r.ratio(metric, name, "builtin")) for name in others}
         columns = {"builtin": _values(r.raw(metric, "builtin"), scale, form), **columns}
-        yield from _table(f"{title} over `builtin`", columns, _OPTIMISED_ROWS | _each(DEBUG))
-    for metric, title, scale, form in (
-        ("scaling_time", "Compile time", 1, "{:.1f} s"),
-        ("scaling_memory", "Peak compiler memory", 2**-20, "{:.0f} MiB"),
-    ):
-        columns = {name: _values(r.raw(metric, name), scale, form) for name in VARIANTS}
-        yield from _table(f"{title} of one large unit", columns, _each((SMALL, LARGE)))
+        yield from _table(f"{title} over `builtin`", columns, _each(OPTIMISED) | _DEBUG_ROWS)
+
+    def extremes(variant: str) -> Column:
+        def column(metrics: tuple[str, ...]) -> str:
+            ratio = r.ratio(metrics[0], variant, "builtin")
+            ratios = [ratio(row) for row, built in r.figures[metrics[0]].items() if variant in built]
+            if not ratios:
+                raise KeyError(variant)
+            return f"{min(ratios):.2f} to {max(ratios):.2f}"
+
+        return column
+
+    sizes: Rows = {
+        "peak compiler memory": ("compile_memory",),
+        "binary size": ("binary",),
+        "profile size": ("profile",),
+    }
+    columns = {name: extremes(name) for name in others if VARIANTS[name].writes_profile}
+    yield from _table("Other sizes over `builtin`, least and most", columns, sizes)
+    columns = {
+        f"{name}, {heading}": _values(r.raw(metric, name), scale, form)
+        for metric, heading, scale, form in (
+            ("scaling_time", "time", 1, "{:.1f} s"),
+            ("scaling_memory", "memory", 2**-20, "{:.0f} MiB"),
+        )
+        for name in VARIANTS
+    }
+    yield from _table("Compiling one large unit", columns, _each((SMALL, LARGE)))
     columns = {name: _means(r.ratio("branches_time", name, "builtin")) for name in branches.MODES}
     columns = {"builtin": _values(r.raw("branches_time", "builtin"), 1, "{:.2f} s"), **columns}
     title = "Compile time of one huge function, over `builtin`"
     yield from _table(title, columns, _each(branches.SIZES))
+
+
+def _pool(r: Results) -> Iterator[str]:
     growth = {
         f"{name}, {heading}": _values(r.raw(metric, name), scale, form)
         for name in ("continuous", "threads")
@@ -147,7 +159,7 @@ def _costs(r: Results) -> Iterator[str]:
             ("startup", "each", 1e3, "{:.2f} ms"),
         )
     }
-    yield from _table("1,000 runs that do no work", growth)
+    yield from _table("Disk and wall time of 1,000 runs that do no work", growth)
 
 
 def _store_times(r: Results) -> Iterator[str]:
@@ -216,9 +228,9 @@ def _precise(r: Results) -> Iterator[str]:
     columns["over `atomic`"] = _means(r.ratio("time", "precise", "atomic"))
     for metric, name in (("compile_time", "compile time"), ("text", "text")):
         columns[f"{name}, over `builtin`"] = _means(r.ratio(metric, "precise", "builtin"))
-    yield from _table(
-        f"{r.unit} of `precise` over uninstrumented", columns, _each(PRECISE_WORKLOADS)
-    )
+    rows = _each(REAL) | {"mean of those": REAL} | _each(REAL_DEBUG)
+    rows |= {"mean of the debug builds": REAL_DEBUG} | _each(PRECISE_WORKLOADS)
+    yield from _table(f"{r.unit} of `precise` over uninstrumented", columns, rows)
 
 
 def _heap_merges(r: Results) -> Iterator[str]:
@@ -236,9 +248,9 @@ def _heap_merges(r: Results) -> Iterator[str]:
 def _per_test(r: Results) -> Iterator[str]:
     many, few = (f"tests_{tests}" for tests in (per_test.MANY, per_test.FEW))
     ways = (per_test.LLVM, *per_test.WAYS)
-    columns = {way: _values(r.raw(many, way), 1, "{:.3f} s") for way in ways}
+    columns = {way: _values(r.raw(many, way), 1, "{:,.2f} s") for way in ways}
     for way in per_test.WAYS:
-        columns[f"{way}, {per_test.FEW} tests"] = _values(r.raw(few, way), 1, "{:.3f} s")
+        columns[f"{way}, {per_test.FEW} tests"] = _values(r.raw(few, way), 1, "{:.2f} s")
     rows = _each((per_test.WHO, per_test.AFFECTED, per_test.RECORD))
     yield from _table(f"CPU time with {per_test.MANY:,} tests", columns, rows)
     columns = {way: _values(r.raw(many, way), 2**-20, "{:,.1f} MiB") for way in ways}
@@ -254,7 +266,7 @@ def _per_test(r: Results) -> Iterator[str]:
     yield from _table("Real suites with `--per-test`, over `cov`", columns, _each(real_suites.ROWS))
 
 
-def _targets(wanted: Iterable[Target], title: str = "Targets") -> Iterator[str]:
+def _targets(wanted: Iterable[Target], only_missed: bool) -> Iterator[str]:
     rows = []
     for target in wanted:
         with contextlib.suppress(KeyError):
@@ -262,40 +274,48 @@ def _targets(wanted: Iterable[Target], title: str = "Targets") -> Iterator[str]:
             limit = f"{target.limit:.3g} or {'more' if target.at_least else 'less'}"
             verdict = "met" if target.met_by(value) else "MISSED"
             rows.append([target.variant, target.what, f"{value:.3f}", limit, verdict])
-    if rows:
-        yield _markdown(title, ["variant", "figure", "measured", "target", ""], rows)
+    missed = [row for row in rows if row[-1] != "met"]
+    if shown := missed if only_missed else rows:
+        title = f"Targets: {len(missed)} of {len(rows)} missed"
+        yield _markdown(title, ["variant", "figure", "measured", "target", ""], shown)
+    elif rows:
+        yield f"All {len(rows)} targets are met."
+
+
+def _parts(r: Results, only_missed: bool) -> dict[str, list[str]]:
+    """The tables of each part that was measured, by the name that the page's marks give it."""
+    parts = {
+        "machine": [f"Measured on {r.machine}."],
+        "run time": [*_speed(r)],
+        "precise builds": [*_precise(r)],
+        "compiling": [*_costs(r)],
+        "pool": [*_pool(r)],
+        "store": [*_store_times(r), *_store_sizes(r)],
+        "writer": [r.writer_table.strip()] if r.writer_table else [],
+        "heap profiles": [*_heap_merges(r)],
+        "reports": [*_reports(r)],
+        "tests": [*_per_test(r)],
+    }
+    for name, wanted in targets(r).items():
+        if parts[name]:
+            parts[name] += _targets(wanted, only_missed)
+    return {name: tables for name, tables in parts.items() if tables}
 
 
 def with_figures(page: str, results: Results) -> str:
-    """Replaces what stands between the two marks of each measured part, for the results' unit."""
-    parts = [
-        ("store", [*_store_times(results), *_store_sizes(results)], store_targets),
-        ("precise build", [*_precise(results)], precise_targets),
-        ("heap merge", [*_heap_merges(results)], heap_targets),
-        ("report", [*_reports(results)], report_targets),
-        ("recording", [*_per_test(results)], per_test_targets),
-    ]
-    parts = [part for part in parts if part[1]]
-    if results.failures or not parts:
-        raise BenchmarkError(
-            "the page needs a run without failures, of a part whose figures it has"
-        )
-    for name, tables, wanted in parts:
-        mark = f"<!-- the {name}'s figures: {results.unit} -->\n"
+    """Replaces what stands between the two marks of each part."""
+    if results.failures or results.unit != "CPU time":
+        raise BenchmarkError("the page needs a timed run without failures")
+    for name, tables in _parts(results, only_missed=True).items():
+        mark = f"<!-- figures: {name} -->\n"
         if page.count(mark) != 2:
             raise BenchmarkError(f"the page must have this line twice: {mark.strip()}")
         before, _, after = page.split(mark)
-        tables.extend(_targets(wanted(results), f"The {name}'s targets ({results.unit})"))
-        figures = "\n\n".join([f"Measured on {results.machine}.", *tables])
-        page = f"{before}{mark}\n{figures}\n\n{mark}{after}"
+        figures = "".join(f"{table}\n\n" for table in tables)
+        page = f"{before}{mark}\n{figures}{mark}{after}"
     return page
 
 
 def report(results: Results) -> str:
-    parts = [results.machine, *_speed(results), *_costs(results)]
-    parts += [*_store_times(results), *_store_sizes(results), *_reports(results)]
-    parts += [*_precise(results), *_heap_merges(results), *_per_test(results)]
-    parts += _targets(targets(results))
-    if results.writer_table:
-        parts.append(f"### The writer\n\n{results.writer_table.strip()}")
-    return "\n\n".join([*parts, *(f"FAILED: {failure}" for failure in results.failures)])
+    tables = [table for part in _parts(results, only_missed=False).values() for table in part]
+    return "\n\n".join([*tables, *(f"FAILED: {failure}" for failure in results.failures)])

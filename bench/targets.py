@@ -71,13 +71,6 @@ def _default(r: Results) -> Iterator[Target]:
     slowest = _worst(r.ratio("time", "default", "continuous"), C_LIBRARIES)
     yield target("the worst of those three: time, over `continuous`", slowest, _NOISE)
     yield target("C++: time added, over `continuous`", added(["cxx"]), 0.9)
-    for metric, name in (("time", "compile time"), ("memory", "compiler memory")):
-        ratio = r.ratio(f"compile_{metric}", "default", "continuous")
-        yield target(f"{name}, over `continuous`", _mean(ratio, _C_AND_CXX), 1.15)
-        growth = _growth(r.ratio(f"scaling_{metric}", "default", "continuous"))
-        yield target("its growth from 2,000 to 20,000 functions, likewise", growth, 1.15)
-    text = r.ratio("text", "default", "continuous")
-    yield target("text size, over `continuous`", _mean(text, _C_AND_CXX), 1.15)
     eager = _mean(r.ratio("time", "eager", "continuous"), _C_AND_CXX)
     yield Target("eager", "C and C++: time, over `continuous`", eager, _NOISE)
 
@@ -93,6 +86,10 @@ def _threads(r: Results) -> Iterator[Target]:
     yield target("C and C++, 1 thread: time, over `default`", alone, 1.03)
     gain = _mean(r.ratio("time2", "atomic", "threads"), REAL)
     yield target("2 threads: times faster than `atomic`", gain, 5, at_least=True)
+
+
+def _pool(r: Results) -> Iterator[Target]:
+    target = partial(Target, "threads")
     first, last = r.raw("disk_first", "threads"), r.raw("disk_last", "threads")
     yield target("disk of 1,000 runs, over that of 1", lambda: last("sqlite") / first("sqlite"), 1)
     ours, stock = r.raw("startup", "threads"), r.raw("startup", "continuous")
@@ -109,9 +106,6 @@ def _share(r: Results) -> Iterator[Target]:
     yield target("SQLite, Lua, zstd: time added, over `builtin`", added(C_LIBRARIES), 0.5)
     yield target("loops, over `none`", _mean(r.slowdown("share"), LOOPS), 1.2)
     yield from _each("share", "time, over `none`", r.slowdown("share"), ("sqlite", "lua"), 1.10)
-    for metric, limit in (("text", 1.1), ("binary", 1.5), ("profile", 1.5)):
-        size = _mean(r.ratio(metric, "share", "builtin"), REAL)
-        yield target(f"{metric} size, over `builtin`", size, limit)
 
 
 def _pgo(r: Results) -> Iterator[Target]:
@@ -138,13 +132,24 @@ def _libraries(r: Results) -> Iterator[Target]:
         yield from _each(variant, "slowdown, over the executable's", ratio, LINKED + DLOPENED, 1.10)
 
 
-def _branches(r: Results) -> Iterator[Target]:
+def _compiling(r: Results) -> Iterator[Target]:
+    target = partial(Target, "default")
+    for metric, name in (("time", "compile time"), ("memory", "compiler memory")):
+        ratio = r.ratio(f"compile_{metric}", "default", "continuous")
+        yield target(f"{name}, over `continuous`", _mean(ratio, _C_AND_CXX), 1.15)
+        growth = _growth(r.ratio(f"scaling_{metric}", "default", "continuous"))
+        yield target(f"{name}: growth with ten times the functions, likewise", growth, 1.15)
+    text = r.ratio("text", "default", "continuous")
+    yield target("text size, over `continuous`", _mean(text, _C_AND_CXX), 1.15)
+    for metric, limit in (("text", 1.1), ("binary", 1.5), ("profile", 1.5)):
+        size = _mean(r.ratio(metric, "share", "builtin"), REAL)
+        yield Target("share", f"{metric} size, over `builtin`", size, limit)
     for variant in branches.MODES:
         time = r.ratio("branches_time", variant, "builtin")
         yield from _each(variant, "compile time, over `builtin`", time, branches.SIZES, 1.3)
 
 
-def store_targets(r: Results) -> Iterator[Target]:
+def _store(r: Results) -> Iterator[Target]:
     target = partial(Target, "store")
     time = _mean(r.ratio("store_time", "store", "share"), REAL)
     yield target(f"{r.unit}, over `share`", time, 1.02)
@@ -163,12 +168,12 @@ def store_targets(r: Results) -> Iterator[Target]:
             yield target(f"10 or 100 pages each: {kind}, {moment}, over those pages", worst, 1.5)
 
 
-def heap_targets(r: Results) -> Iterator[Target]:
+def _heap(r: Results) -> Iterator[Target]:
     time = r.ratio("heap_time", memprof.OURS, memprof.THEIRS)
     yield from _each("memprof", "CPU time, over llvm-profdata's", time, memprof.ROWS, 1)
 
 
-def precise_targets(r: Results) -> Iterator[Target]:
+def _precise(r: Results) -> Iterator[Target]:
     target = partial(Target, "precise")
     time = r.ratio("time", "precise", "atomic")
     yield target("real programs, optimised: time, over `atomic`", _mean(time, REAL), 1 / 2)
@@ -181,7 +186,7 @@ def precise_targets(r: Results) -> Iterator[Target]:
         )
 
 
-def report_targets(r: Results) -> Iterator[Target]:
+def _report(r: Results) -> Iterator[Target]:
     target = partial(Target, "report")
     speedup = r.ratio("export_time", export.THEIRS, export.OURS)
     limits = {"sqlite": 2, export.LARGE: 2} | dict.fromkeys(export.FAMILIES, 10)
@@ -199,7 +204,7 @@ def report_targets(r: Results) -> Iterator[Target]:
         yield target(f"ten times the functions: {what}", partial(growth, metric), 12)
 
 
-def per_test_targets(r: Results) -> Iterator[Target]:
+def _per_test(r: Results) -> Iterator[Target]:
     many, few = (f"tests_{tests}" for tests in (per_test.MANY, per_test.FEW))
 
     def growth(way: str, row: str) -> float:
@@ -216,7 +221,15 @@ def per_test_targets(r: Results) -> Iterator[Target]:
             yield Target(way, f"ten times the tests: {row}", partial(growth, way, row), 10)
 
 
-def targets(results: Results) -> list[Target]:
-    groups = (_default, _threads, _share, _pgo, _debug, _libraries, _branches, precise_targets)
-    tools = (store_targets, heap_targets, report_targets, per_test_targets)
-    return [target for group in (*groups, *tools) for target in group(results)]
+def targets(r: Results) -> dict[str, list[Target]]:
+    """By the part of the report that they follow."""
+    return {
+        "run time": [*_default(r), *_threads(r), *_share(r), *_pgo(r), *_debug(r), *_libraries(r)],
+        "precise builds": [*_precise(r)],
+        "compiling": [*_compiling(r)],
+        "pool": [*_pool(r)],
+        "store": [*_store(r)],
+        "heap profiles": [*_heap(r)],
+        "reports": [*_report(r)],
+        "tests": [*_per_test(r)],
+    }
