@@ -18,7 +18,6 @@ from variants import VARIANTS
 from workloads import (
     AT_O0,
     C_LIBRARIES,
-    DEBUG,
     LIBRARIES,
     LOOPS,
     OPTIMISED,
@@ -120,7 +119,9 @@ def _costs(r: Results) -> Iterator[str]:
     def extremes(variant: str) -> Column:
         def column(metrics: tuple[str, ...]) -> str:
             ratio = r.ratio(metrics[0], variant, "builtin")
-            ratios = [ratio(row) for row, built in r.figures[metrics[0]].items() if variant in built]
+            ratios = [
+                ratio(row) for row, built in r.figures[metrics[0]].items() if variant in built
+            ]
             if not ratios:
                 raise KeyError(variant)
             return f"{min(ratios):.2f} to {max(ratios):.2f}"
