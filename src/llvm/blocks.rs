@@ -11,6 +11,14 @@ pub trait BlockExt: Copy {
     fn terminator(self) -> Instruction;
     /// One entry for each edge, in the terminator's order.
     fn successors(self) -> Vec<Block>;
+    /// The same, but for where an exception goes.
+    fn normal_successors(self) -> Vec<Block> {
+        let mut successors = self.successors();
+        if self.terminator().get_opcode() == Opcode::Invoke {
+            successors.truncate(1);
+        }
+        successors
+    }
     fn successor_count(self) -> u32;
     /// The block at the other end of the only edge into this one.
     fn only_predecessor(self) -> Option<Block>;

@@ -12,9 +12,11 @@
 //! | Step | Module |
 //! |---|---|
 //! | the function as a graph of pieces | [`pieces`] |
+//! | where a jump out of a scope ends | [`clean_ups`] |
 //! | which of a coroutine's blocks belong to it | [`coroutines`] |
 //! | that graph and its source lines, for the report | [`table`] |
 
+mod clean_ups;
 mod coroutines;
 mod pieces;
 mod table;

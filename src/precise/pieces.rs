@@ -9,6 +9,7 @@ use std::mem;
 
 use inkwell::values::InstructionOpcode as Opcode;
 
+use super::clean_ups::CleanUps;
 use super::coroutines::{suspends, suspends_for_good, ways_out_of_clean_up};
 use crate::ir::calls::is_real_call;
 use crate::llvm::{Block, BlockExt, Function, Instruction, InstructionExt, Int, Location};
@@ -31,9 +32,14 @@ pub struct Piece {
 
 /// The entry comes first, and each piece before its successors unless in a loop.
 pub fn of(function: Function, increments: &Increments) -> Vec<Piece> {
-    let source = HashSet::from_iter(followed_blocks(function, increments, &normal_successors));
-    let successors_of =
-        |block| ways_out_of_clean_up(block, &source).unwrap_or_else(|| normal_successors(block));
+    let source = followed_blocks(function, increments, &Block::normal_successors);
+    let source = HashSet::from_iter(source);
+    let clean_ups = CleanUps::of(function, |block| counts(block, increments));
+    let successors_of = |block| {
+        (clean_ups.targets(block))
+            .or_else(|| ways_out_of_clean_up(block, &source))
+            .unwrap_or_else(|| block.normal_successors())
+    };
     let blocks = followed_blocks(function, increments, &successors_of);
     let order: HashMap<Block, usize> = blocks.iter().copied().zip(0..).collect();
     // A block needs a counter unless all that lead to it are earlier pieces with no other way on.
@@ -128,12 +134,8 @@ fn followed_blocks(
     successors_of: &dyn Fn(Block) -> Vec<Block>,
 ) -> Vec<Block> {
     let all = function.reverse_post_order();
-    let counts = |block: &Block| {
-        block
-            .get_instructions()
-            .any(|it| increments.contains_key(&it))
-    };
-    let mut pending = Vec::from_iter(all.iter().copied().filter(counts).chain([all[0]]));
+    let counted = all.iter().copied().filter(|&it| counts(it, increments));
+    let mut pending = Vec::from_iter(counted.chain([all[0]]));
     let mut followed: HashSet<Block> = pending.iter().copied().collect();
     while let Some(block) = pending.pop() {
         if !ends_normally(block) {
@@ -146,12 +148,8 @@ fn followed_blocks(
     all.into_iter().filter(|it| followed.contains(it)).collect()
 }
 
-fn normal_successors(block: Block) -> Vec<Block> {
-    let mut successors = block.successors();
-    if block.terminator().get_opcode() == Opcode::Invoke {
-        successors.truncate(1);
-    }
-    successors
+fn counts(block: Block, increments: &Increments) -> bool {
+    (block.get_instructions()).any(|it| increments.contains_key(&it))
 }
 
 fn start_of(block: Block) -> Instruction {

@@ -207,16 +207,11 @@ impl<'a> Locator<'a> {
             let region = &self.mapped.body.regions[region];
             let class = self.region_classes.value(region.count);
             let mut classes = group.anchors.iter().map(|anchor| of_piece[anchor.piece]);
-            // Such a region's class may be that of the piece before a clean-up.
-            let starts_with_code = region.start.line < region.end.line
-                && (group.anchors.first()).is_some_and(|it| it.place.line == region.start.line);
-            let has_pieces = class != 0
-                && !starts_with_code
-                && (self.classes.get(&class)).is_some_and(|it| it.pieces.len() == 1);
+            let has_pieces = class != 0 && self.classes.contains_key(&class);
             if has_pieces || classes.any(|it| it == class) {
                 group.anchors.retain(|it| of_piece[it.piece] == class);
             } else if let Some(first) = group.anchors.iter().map(|it| it.piece).min() {
-                // Ways that share a clean-up seem to cross there, so that no class after it is the mapping's.
+                // Ways that share a coroutine's clean-up seem to cross there, so that no class after it is the mapping's.
                 (group.anchors).retain(|it| of_piece[it.piece] == of_piece[first]);
             }
             let pieces = || group.anchors.iter().map(|anchor| anchor.piece);

@@ -15,11 +15,11 @@ C_START = """\
 extern "C" {
 #endif
 int pick(int), may_leave(void);
-void tally(int), unguard(void), use(void *), drive(void (*)(void), int);
+void tally(int), may_end(void), unguard(void), use(void *), drive(void (*)(void), int);
 jmp_buf *guard(void);
 #ifdef __cplusplus
 }
-struct Local { ~Local() { use(this); } };
+struct Local { ~Local() { may_end(); } };
 static int leave() { return may_leave() ? throw 1 : 0; }
 #else
 static int leave(void) { return may_leave(); }
@@ -203,15 +203,17 @@ class Program:
         word = "match" if self.is_rust else "switch"
         here, jumps = self.tally(), False
         self.add(place.depth, f"@{here} {word} {self.parenthesised('pick(3)')} {{")
+        inside = len(self.lines)
         for label in ("0", "1", None):
             start = self.tally()
             if self.is_rust:
                 self.add(place.depth, f"{label or '_'} => {{ @{start}", exactly=[], at_most=[start])
                 jumps |= self.block(place, start, "}")
             else:
-                # After a case that has a jump, clang's own mapping is wrong on this line.
+                # After a case that has a jump or a switch, clang's own mapping is wrong here.
+                nests = any("switch" in it.plain for it in self.lines[inside:])
                 text = f"{f'case {label}' if label else 'default'}: {{ @{start}"
-                self.add(place.depth, text, [start] * (not jumps))
+                self.add(place.depth, text, [start] * (not jumps and not nests))
                 jumps |= self.block(place, start, "break; }", in_loop=False)
         self.add(place.depth, "}", at_most=[here])
         return jumps

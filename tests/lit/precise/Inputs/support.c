@@ -66,6 +66,12 @@ int may_leave(void) {
   return !has_jumps;
 }
 
+// For a destructor, through which no thread can be cancelled.
+void may_end(void) {
+  if (is_main)
+    may_leave();
+}
+
 jmp_buf *guard(void) { return &buffers[guards++]; }
 void unguard(void) { guards--; }
 void use(void *pointer) {}
