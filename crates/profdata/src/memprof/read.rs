@@ -3,6 +3,8 @@
 use crate::{Profile, ReadError};
 
 pub(super) const RAW_MAGIC: &[u8] = b"\x81rforpm\xff";
+/// Heads what `show --memory` prints for a raw file.
+pub(super) const RAW_LISTING: &str = "MemprofProfile:";
 
 /// Whether `bytes` begin with a raw file's magic number, or are a truncated one.
 pub(crate) fn has_raw_magic(bytes: &[u8]) -> bool {
@@ -12,7 +14,13 @@ pub(crate) fn has_raw_magic(bytes: &[u8]) -> bool {
 /// Whether a text file is YAML rather than a text profile, in which a number would follow the
 /// first name.
 pub(crate) fn is_yaml(text: &[u8]) -> bool {
-    const BEGINNINGS: [&str; 4] = ["---", "%YAML", "HeapProfileRecords:", "DataAccessProfiles:"];
+    const BEGINNINGS: [&str; 5] = [
+        "---",
+        "%YAML",
+        "HeapProfileRecords:",
+        "DataAccessProfiles:",
+        RAW_LISTING,
+    ];
     let mut lines = text
         .split(|&byte| byte == b'\n')
         .map(<[u8]>::trim_ascii)

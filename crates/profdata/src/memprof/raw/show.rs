@@ -6,6 +6,7 @@ use super::RawDetails;
 use super::binary::Symbolizer;
 use crate::memprof::block::Schema;
 use crate::memprof::model::{HeapProfile, Record};
+use crate::memprof::read::RAW_LISTING;
 use crate::memprof::stacks::Frame;
 use crate::memprof::yaml::write_summary;
 
@@ -17,7 +18,7 @@ pub(in crate::memprof) fn write(
     write_summary(out, profile)?;
     let records = profile.records.iter();
     let allocating = records.filter(|record| !record.allocation_sites.is_empty());
-    writeln!(out, "MemprofProfile:\n  Summary:")?;
+    writeln!(out, "{RAW_LISTING}\n  Summary:")?;
     for (key, figure) in [
         ("Version", raw.version as usize),
         ("NumSegments", raw.segments.len()),

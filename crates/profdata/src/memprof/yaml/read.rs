@@ -7,6 +7,7 @@ use super::{DOCUMENT_END, SUMMARY_COMMENT, scalar};
 use crate::memprof::block::{Field, MemInfoBlock, Schema};
 use crate::memprof::data_access::{DataAccessProfile, SampledSymbol, SourceLocation, Symbol};
 use crate::memprof::model::{AllocationSite, CallSite, HeapProfile, Record};
+use crate::memprof::read::RAW_LISTING;
 use crate::memprof::stacks::{Frame, StackId, Stacks};
 use crate::memprof::symbol_names::{data_name, function_guid};
 use crate::memprof::version;
@@ -27,6 +28,16 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Vec<Profile>> {
     // The parser would take this for the end of the file.
     if let Some(offset) = text.find('\0') {
         return Err(error_at(offset, "YAML cannot hold a NUL byte"));
+    }
+    let is_content = |line: &&str| !matches!(line.trim().as_bytes(), [] | [b'#', ..] | b"---");
+    if let Some((index, line)) = text.lines().enumerate().find(|(_, it)| is_content(it))
+        && line.trim() == RAW_LISTING
+    {
+        let cause = "this is a printed listing of a raw MemProf file, which cannot be read back; pass that file itself, with --profiled-binary";
+        return Err(ReadError::Text {
+            line: index + 1,
+            cause: cause.into(),
+        });
     }
     let is_end = |line: &str| line.trim_end() == DOCUMENT_END;
     if let Some((_, rest)) = text.rsplit_once(SUMMARY_COMMENT)
