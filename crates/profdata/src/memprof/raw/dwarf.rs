@@ -10,8 +10,8 @@ use std::sync::Arc;
 use addr2line::{Context, LookupContinuation, LookupResult, SplitDwarfLoad};
 use foldhash::HashMap;
 use gimli::{
-    AttributeValue, DebugInfoOffset, Dwarf, DwarfPackage, Reader, SectionId, Unit, UnitOffset,
-    UnitRef,
+    AttributeValue, DebugInfoOffset, Dwarf, DwarfPackage, DwoId, Reader, SectionId, Unit,
+    UnitOffset, UnitRef, UnitType,
 };
 
 use super::elf::{self, Bytes, Cause, Elf};
@@ -140,15 +140,31 @@ fn load_split_unit(
     }
     read_split_file(&path, |file| {
         let mut dwarf = Dwarf::load(|id| file.section(id.dwo_name().filter(|_| is_needed(id))))?;
-        let mut headers = dwarf.units();
-        while let Some(header) = headers.next()? {
-            if dwarf.unit(header)?.dwo_id == Some(load.dwo_id) {
+        // Under `-fdebug-types-section`, GCC gives each type's unit a section of its own.
+        for section in file.sections(".debug_info.dwo") {
+            let section = section?;
+            dwarf.debug_info = section.clone().into();
+            if let Some(start) = start_of_unit(&dwarf, load.dwo_id)? {
+                // `addr2line` takes the first unit, and Clang puts those of types before this one.
+                dwarf.debug_info = section.range_from(start..).into();
                 dwarf.make_dwo(&load.parent);
                 return Ok(dwarf);
             }
         }
         Err("it is from another build".into())
     })
+}
+
+fn start_of_unit(dwarf: &Dwarf<Bytes>, id: DwoId) -> gimli::Result<Option<usize>> {
+    let mut headers = dwarf.units();
+    while let Some(header) = headers.next()? {
+        let start = header.offset().0;
+        let is_type = matches!(header.type_(), UnitType::SplitType { .. });
+        if !is_type && dwarf.unit(header)?.dwo_id == Some(id) {
+            return Ok(Some(start));
+        }
+    }
+    Ok(None)
 }
 
 fn read_split_file<T>(

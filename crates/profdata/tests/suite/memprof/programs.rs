@@ -134,10 +134,25 @@ fn histograms_and_other_forms_of_debug_information() {
     let Some(llvm) = Llvm::find(22) else { return };
     let scratch = profiled(
         &llvm,
-        "-mllvm -memprof-histogram -g -gsplit-dwarf -gz -no-pie",
+        "-mllvm -memprof-histogram -g -gsplit-dwarf -fdebug-types-section -gz -no-pie",
     );
     let raw = assert_same_raw_show(&scratch, &llvm, "short");
     assert!(raw.contains("AccessHistogramValues: 255 255"), "{raw}");
+    let arguments = "short --profiled-binary=program";
+    let expected = shown(&scratch, arguments);
+    // The binary gets zstd. As with GCC, the unit is then not in the first section of its name.
+    let objcopy = llvm.tool("llvm-objcopy");
+    let script = format!(
+        "set -e; edit() {{ {} \"$@\"; }}; units=.debug_info.dwo; : >empty
+        for file in program *.dwo; do edit --decompress-debug-sections $file; done
+        edit --compress-debug-sections=zstd program
+        edit --dump-section $units=units *.dwo
+        edit --update-section $units=empty *.dwo
+        edit --add-section $units=units *.dwo",
+        objcopy.display()
+    );
+    scratch.shell(&script).succeeds();
+    assert_eq!(shown(&scratch, arguments), expected);
     scratch.shell("rm *.dwo").succeeds();
     scratch
         .ours("merge short --profiled-binary=program")
@@ -154,6 +169,10 @@ fn a_wrong_binary_and_a_cut_file_are_named() {
     let (program, raw) = (scratch.read("program"), scratch.read("short"));
     scratch.write("half", &program[..program.len() / 2]);
     scratch.write("cut", &raw[..raw.len() - 9]);
+    scratch.write(
+        "listing",
+        shown(&scratch, "short --profiled-binary=program"),
+    );
     for arguments in [
         "--strip-debug program stripped",
         "-R .note.gnu.build-id program nameless",
@@ -166,6 +185,7 @@ fn a_wrong_binary_and_a_cut_file_are_named() {
     scratch.write("other", other);
     for (binary, cause) in [
         ("absent", "No such file"),
+        ("/dev/null", "it is not a regular file"),
         ("program.cpp", "it is not a 64-bit little-endian ELF file"),
         ("half", "it is truncated or damaged"),
         ("nameless", "it has no build ID"),
@@ -178,6 +198,10 @@ fn a_wrong_binary_and_a_cut_file_are_named() {
     }
     for (arguments, message) in [
         ("cut -o out", "cut: truncated in the MemProf call stacks"),
+        (
+            "listing -o out",
+            "listing: line 9: this is a printed listing",
+        ),
         ("long -o short", "it is a raw profile"),
         ("long -o program", "both the profiled binary and the output"),
     ] {
