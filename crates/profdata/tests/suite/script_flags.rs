@@ -16,6 +16,12 @@ fn the_dumped_list_has_weights_and_the_files_of_directories() {
     let dumped = scratch.ours(arguments).quiet().text();
     assert_eq!(dumped, "1,a\n3,d/b\n3,d/c\n7,a\n");
     assert!(!scratch.path("out").exists());
+    if let Some(llvm) = Llvm::find(22) {
+        // LLVM takes a directory's files in the file system's order.
+        std::fs::remove_file(scratch.path("d/c")).unwrap();
+        let theirs = scratch.run(llvm.tool("llvm-profdata"), arguments);
+        assert_eq!(scratch.ours(arguments).text(), theirs.succeeds().text());
+    }
 }
 
 #[test]
@@ -62,6 +68,11 @@ fn filters_take_msvc_names_and_warn_where_posix_differs() {
         (r"--function=a\d", "a1", Some(r"\d is only the character")),
         (r"--no-function=[\w]$", "", Some("includes the backslash")),
         ("--function=(?i)AD", "ad", Some("(? is an error")),
+        ("--no-function=ad|", "", Some("an empty alternative")),
+        ("--no-function=|ad", "", Some("an empty alternative")),
+        ("--function=^a(|d)$", "ad", Some("an empty alternative")),
+        ("--function=ad++", "ad", Some("++ is an error")),
+        (r"--function=^(ad{1,2}|\|)$", "ad", None),
     ] {
         let outcome = kept(filter);
         assert_eq!(outcome.fields().replace(" 1 1 1", ""), names, "{filter}");
@@ -70,9 +81,14 @@ fn filters_take_msvc_names_and_warn_where_posix_differs() {
             None => assert!(!outcome.stderr.contains("warning"), "{filter}"),
         }
     }
-    scratch
-        .ours(r"merge a --function=(d)\1")
-        .fails(&[r"\1 is a back-reference"]);
+    for (pattern, in_posix) in [
+        (r"(d)\1", r"\1 is a back-reference"),
+        ("{lambda", "{ is an ordinary character"),
+        ("operator[[]", "[[] has no nested classes"),
+    ] {
+        let arguments = format!("merge a --function={pattern}");
+        scratch.ours(&arguments).fails(&[in_posix]);
+    }
 }
 
 #[test]
@@ -100,6 +116,9 @@ fn each_option_of_llvms_is_known_or_is_refused_and_documented() {
             );
         }
     }
+    scratch
+        .ours("show a -hot-func-list -profile-summary-cutoff-hot=900000")
+        .fails(&["--profile-summary-cutoff-hot: libLLVM's internal options are not supported"]);
     scratch
         .ours("order a")
         .fails(&["order: this command is not supported"]);

@@ -39,6 +39,8 @@ impl NameFilter {
 
 /// Describes the first part of `pattern` that POSIX reads differently.
 fn difference_from_posix(pattern: &str) -> Option<String> {
+    // It matches every name, and a script that joins names with `|` easily leaves one.
+    const EMPTY_ALTERNATIVE: (&str, &str) = ("an empty alternative", "is an error");
     let mut rest = pattern;
     let (part, in_posix) = loop {
         let mut characters = rest.chars();
@@ -50,13 +52,20 @@ fn difference_from_posix(pattern: &str) -> Option<String> {
                 break (&rest[..2], "is only the character after the backslash");
             }
             ('\\', Some(escaped)) => length += escaped.len_utf8(),
-            ('(' | '*' | '+' | '?', Some('?')) => break (&rest[..2], "is an error"),
+            ('(', Some('?')) | ('*' | '+' | '?', Some('*' | '+' | '?')) | ('^', Some('*')) => {
+                break (&rest[..2], "is an error");
+            }
+            ('(' | '|', Some('|')) | ('|', Some(')') | None) => break EMPTY_ALTERNATIVE,
+            ('|', _) if rest.len() == pattern.len() => break EMPTY_ALTERNATIVE,
+            ('{', None | Some(..'0' | ':'..)) => break ("this {", "is an ordinary character"),
             ('[', _) => {
                 let brackets = bracket_expression(rest);
                 if brackets.contains('\\') {
                     break (brackets, "includes the backslash itself");
                 } else if !brackets.is_ascii() {
                     break (brackets, "matches one byte, not one character");
+                } else if has_set_syntax(brackets) {
+                    break (brackets, "has no nested classes or set operations");
                 }
                 length = brackets.len();
             }
@@ -67,6 +76,14 @@ fn difference_from_posix(pattern: &str) -> Option<String> {
     Some(format!(
         "patterns are read as by Rust's regex crate; in the POSIX syntax of llvm-profdata, {part} {in_posix}"
     ))
+}
+
+/// Whether a `[...]` holds what Rust's syntax reserves for combining classes.
+fn has_set_syntax(brackets: &str) -> bool {
+    let members = brackets[1..].replace("[:", "");
+    ["[", "&&", "--", "~~"]
+        .iter()
+        .any(|it| members.contains(it))
 }
 
 /// The `[...]` at the start of `text`, as POSIX delimits it, or all of `text` if it is not closed.

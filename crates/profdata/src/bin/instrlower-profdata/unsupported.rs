@@ -5,7 +5,7 @@
 use anyhow::{Result, bail};
 
 /// Options, and why they are refused.
-const OPTIONS: [(&[&str], &str); 6] = [
+const OPTIONS: [(&[&str], &str); 7] = [
     (
         &[
             "compress-all-sections",
@@ -51,6 +51,24 @@ const OPTIONS: [(&[&str], &str); 6] = [
     (
         &["show-format"],
         "this option is not supported; show prints text, JSON with --json, and YAML with --memory",
+    ),
+    // libLLVM has thousands more, which `llvm-profdata` accepts but which are for the compiler.
+    (
+        &[
+            "color",
+            "enable-name-compression",
+            "enable-vtable-profile-use",
+            "enable-vtable-value-profiling",
+            "memprof-ave-lifetime-cold-threshold",
+            "memprof-lifetime-access-density-cold-threshold",
+            "memprof-min-ave-lifetime-access-density-hot-threshold",
+            "memprof-use-hot-hints",
+            "profile-summary-cold-count",
+            "profile-summary-cutoff-cold",
+            "profile-summary-cutoff-hot",
+            "profile-summary-hot-count",
+        ],
+        "libLLVM's internal options are not supported",
     ),
     (
         &[
