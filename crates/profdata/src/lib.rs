@@ -42,6 +42,27 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! | To | Use |
+//! |---|---|
+//! | Read one file, or bytes | [`Reader::read_path`], [`Reader::parse`] |
+//! | Read many files in parallel, with the results in order | [`Input::discover`], [`Reader::read_all`] |
+//! | Read raw MemProf files | `Reader::with_profiled_binary`, with the feature `memprof` |
+//! | Learn a store's run's image, start time and processes, and how they ended | [`Profile::run`], and [`Profile::binary_ids`] for the build ID |
+//! | Go through a run's counts test by test | [`Reader::read_by_test`] |
+//! | Tell a store's build file from a run | [`Profile::is_build`] |
+//! | Add profiles up | [`Merger`], and [`MergeOptions`] for such choices as `weigh_values_like_llvm` |
+//! | Look a function up by its name, or name hash, and its function hash | [`Profile::find`], [`Profile::find_by_name_hash`] |
+//! | Tell a hash mismatch from an absent function | [`Profile::functions_named`] |
+//! | Write the result | [`Merged::write_indexed`], [`Merged::to_indexed`], [`Merged::to_text`] |
+//! | Print single functions, or a heap profile | [`TextWriter`], and `Profile::write_heap_profile` with the feature `memprof` |
+//!
+//! A profile's first lookup builds an index of 24 bytes for each function, and lookups then take
+//! logarithmic time.
+//!
+//! To merge in stages, add [`Merged::profile`] to another [`Merger`]. It remembers which compilers
+//! made its inputs, so the version and the warnings about it are those of a merge in one step, and
+//! name the original files. Each stage reports its own mismatches and overflows.
+//!
 //! Data flows one way, through one model:
 //!
 //! | Step | Type | Modules |
