@@ -22,19 +22,17 @@ FAULTS = {
 }
 
 # LLVM takes a pass's name from the compiler's description of a function template.
-RENAMED_PASS = (
-    b"DesiredTypeName = llvm::InstrProfiling",
-    b"DesiredTypeName = llvm::VendorCounting",
-)
+# Clang writes the namespace there, and GCC does not.
+RENAMED_PASS = (rb"(DesiredTypeName = (?:llvm::)?)InstrProfiling", rb"\1VendorCounting")
 
 
-def patch(source, copy, old, new):
+def patch(source, copy, pattern, new):
     """Tells whether the source had anything to replace. Only then is there a copy."""
-    contents = Path(source).read_bytes()
-    if old in contents:
-        Path(copy).write_bytes(contents.replace(old, new))
+    contents, found = re.subn(pattern, new, Path(source).read_bytes())
+    if found:
+        Path(copy).write_bytes(contents)
         Path(copy).chmod(0o755)
-    return old in contents
+    return found > 0
 
 
 def run_as_vendor(directory, tool, *arguments):
