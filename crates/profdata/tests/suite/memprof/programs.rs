@@ -43,11 +43,9 @@ fn assert_same_ir(scratch: &Scratch, llvm: &Llvm) {
         scratch.run(llvm.tool("clang++"), &arguments).quiet().text()
     });
     assert!(ours == theirs, "LLVM {}", llvm.release);
-    assert!(
-        ["!memprof", "!callsite", "\"cold\""]
-            .iter()
-            .all(|mark| ours.contains(mark))
-    );
+    assert!(ours.contains("!callsite"));
+    // LLVM 17 marks none of this program's allocations, even from its own profile.
+    assert!(llvm.release == 17 || ours.contains("!memprof") && ours.contains("\"cold\""));
 }
 
 /// Compares all but the histogram's address in LLVM's own memory.
@@ -113,6 +111,25 @@ fn llvm_19_gets_the_same_records_and_ir_in_each_of_its_versions() {
         scratch.ours(&arguments).quiet().stdout
     });
     assert!(older == short);
+}
+
+#[test]
+fn the_other_releases_get_the_same_records_and_ir() {
+    for llvm in [17, 18, 20, 21].into_iter().filter_map(Llvm::find) {
+        let scratch = profiled(&llvm, "");
+        let versions: &[&str] = match llvm.release {
+            ..20 => &[""],
+            20 => &["", "=2"],
+            _ => &["", "=2", "=4"],
+        };
+        for version in versions {
+            let option = version.replace('=', "--memprof-version=");
+            merge_both(&scratch, &llvm, &format!("long {option}"));
+            assert_same_ir(&scratch, &llvm);
+            let [ours, theirs] = ["ours", "theirs"].map(|file| shown(&scratch, file));
+            assert_eq!(ours, theirs, "LLVM {} {option}", llvm.release);
+        }
+    }
 }
 
 /// A raw file of version 4 as LLVM 18 would write it, without the histogram's two fields.
