@@ -73,7 +73,10 @@ def _arguments() -> argparse.Namespace:
 
 
 def _machine() -> str:
-    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    # In a virtual machine, the name alone may not tell the generation.
+    pattern = r"cpu family\s*: (.*)\nmodel\s*: (.*)\nmodel name\s*: (.*)"
+    found = re.findall(pattern, Path("/proc/cpuinfo").read_text())
+    models = [f"{name}, family {family}, model {model}" for family, model, name in found]
     compilers = (llvm_tool("clang"), "gcc", "rustc")
     versions = [run([compiler, "--version"]).output.splitlines()[0] for compiler in compilers]
     return "; ".join([f"{os.cpu_count()} cores", *models[:1], *versions])
